@@ -3,7 +3,7 @@
  *
  * path is NULL where the call has none, or the trace does not tell it.
  *
- * needs: syscalls
+ * needs: syscall_errors
  * param: name text, only this call, such as read
  * param: error text, only this error, such as ENOENT
  * param: tid tid, only this thread

@@ -16,7 +16,7 @@ CREATE TABLE syscall_summary (
     -- One row per system call name. Latencies are of complete calls; percentiles are within 2%.
     name TEXT,                                      -- the call
     calls INTEGER NOT NULL,                         -- its rows in syscalls
-    errors INTEGER NOT NULL,                        -- those that failed
+    errors INTEGER,                                 -- those that failed; NULL if the trace has no return values
     incomplete INTEGER NOT NULL,                    -- those whose status is not complete
     total_dur INTEGER NOT NULL,                     -- the time that all were seen to last
     min_dur INTEGER,                                -- the shortest

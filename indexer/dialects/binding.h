@@ -77,6 +77,15 @@ enum recorder {
     RECORDER_TRACE_CMD,
     RECORDER_PERF,
     RECORDER_PERFETTO,
+    RECORDER_LTTCTL,
+    RECORDER_TRACEDAEMON,
+};
+
+/* What a tracer's system calls can be without. */
+enum call_detail {
+    DETAIL_PATHS = 1,
+    DETAIL_ARGUMENTS = 2,
+    DETAIL_RETURNS = 4,
 };
 
 /* All that is particular to one tracer. */
@@ -87,7 +96,7 @@ struct dialect {
     const struct roles *contexts;
     const struct roles *payload_contexts; /* for a converter that put them among the payload */
     int64_t prio_offset;                  /* to the kernel's scale */
-    const char *beyond_reach; /* capabilities that its events cannot give, between spaces */
+    unsigned absent_details;              /* of enum call_detail */
     enum recorder recorder;
     bool has_old_states; /* it ran only on kernels before 3.0, and may not name them */
     bool is_user_space;
@@ -121,9 +130,10 @@ bool bind_roles(const struct event_type *type, const struct roles *roles, bool a
 void bind_call_exceptions(const struct event_type *type, const char *call,
                           int32_t slots[ROLE_COUNT]);
 
-/* A call's named arguments, which every tracer takes from the kernel. */
-extern const struct roles named_call_entry;
-extern const struct roles named_call_exit;
+/* Fields that every tracer takes from the kernel under the same names. */
+extern const struct roles named_call_entry, named_call_exit;
+extern const struct roles numbered_call_entry, numbered_call_exit;
+extern const struct roles irq_handler, softirq_vector, module_change, power_state;
 
 extern const struct dialect lttng_dialect, lttng_ust_dialect, ftrace_dialect, perf_dialect;
 extern const struct dialect lttng0_dialect, lttng0_side_dialect, ltt_dialect;

@@ -12,6 +12,9 @@ const struct roles named_call_entry = {{
 
 const struct roles named_call_exit = {{[ROLE_VALUE] = "?ret", [ROLE_LIST] = "?fildes|socket"}};
 
+const struct roles numbered_call_entry = {{[ROLE_NUMBER] = "id", [ROLE_LIST] = "?args"}};
+const struct roles numbered_call_exit = {{[ROLE_NUMBER] = "id", [ROLE_VALUE] = "?ret"}};
+
 void bind_call_exceptions(const struct event_type *type, const char *call,
                           int32_t slots[ROLE_COUNT])
 {

@@ -8,100 +8,134 @@
 #define CALLS_WITH_TID KIND(ACTION_KINDS)
 
 enum {
-    MAX_NEEDS = 4,
+    MAX_NEEDS = 3,
 };
 
 struct need {
-    uint64_t kinds; /* any of them will do */
-    /* Its events may never fire on a quiet machine, so it is enough that they were enabled. */
-    bool is_rare;
+    const char *what;
+    uint64_t kinds;          /* any of them will do */
     const char *events;      /* as `lttng enable-event` takes them; NULL for system calls */
     const char *tracepoints; /* as trace-cmd and perf take them; NULL if they have none */
+    /* Its events may never fire on a quiet machine, so it is enough that they were enabled. */
+    bool is_rare;
 };
 
-static const struct need switches = {KIND(ACTION_SWITCH), false, "sched_switch",
-                                     "sched:sched_switch"};
-static const struct need wakeups = {KIND(ACTION_WAKING) | KIND(ACTION_WAKEUP), false,
+static const struct need switches = {"context switches", KIND(ACTION_SWITCH), "sched_switch",
+                                     "sched:sched_switch", false};
+static const struct need wakeups = {"wake-ups", KIND(ACTION_WAKING) | KIND(ACTION_WAKEUP),
                                     "sched_waking,sched_wakeup",
-                                    "sched:sched_waking,sched:sched_wakeup"};
-static const struct need wakings = {KIND(ACTION_WAKING), false, "sched_waking",
-                                    "sched:sched_waking"};
-static const struct need call_entries = {KIND(ACTION_CALL_ENTRY), false, NULL,
-                                         "raw_syscalls:sys_enter"};
-static const struct need call_exits = {KIND(ACTION_CALL_EXIT), false, NULL,
-                                       "raw_syscalls:sys_exit"};
-static const struct need callers = {KIND(ACTION_SWITCH) | CALLS_WITH_TID, false, "sched_switch",
-                                    "sched:sched_switch"};
-static const struct need forks = {KIND(ACTION_FORK), true, "sched_process_fork",
-                                  "sched:sched_process_fork,task:task_newtask"};
-static const struct need execs = {KIND(ACTION_EXEC), true, "sched_process_exec",
-                                  "sched:sched_process_exec"};
-static const struct need dumped_threads = {KIND(ACTION_DUMP_THREAD), false, "lttng_statedump_*",
-                                           NULL};
-static const struct need interrupts = {KIND(ACTION_INTERRUPT_ENTRY), false,
-                                       "irq_*,x86_irq_vectors_*", "irq:*,irq_vectors:*"};
-static const struct need faults = {KIND(ACTION_PAGE_FAULT), true, "x86_exceptions_page_fault_*",
-                                   "exceptions:*"};
-static const struct need issues = {KIND(ACTION_BLOCK_ISSUE), true, "block_rq_insert,block_rq_issue",
-                                   "block:block_rq_insert,block:block_rq_issue"};
-static const struct need completions = {KIND(ACTION_BLOCK_COMPLETE), true, "block_rq_complete",
-                                        "block:block_rq_complete"};
-static const struct need modules = {KIND(ACTION_MODULE), true, "module_*", "module:*"};
-static const struct need messages = {KIND(ACTION_MESSAGE), true, "printk_console",
-                                     "printk:console"};
-static const struct need signals = {KIND(ACTION_SIGNAL), true, "signal_generate",
-                                    "signal:signal_generate"};
-static const struct need power = {KIND(ACTION_CPU_FREQUENCY) | KIND(ACTION_CPU_IDLE), true,
-                                  "power_cpu_frequency,power_cpu_idle",
-                                  "power:cpu_frequency,power:cpu_idle"};
+                                    "sched:sched_waking,sched:sched_wakeup", false};
+static const struct need wakings = {"wake-ups", KIND(ACTION_WAKING), "sched_waking",
+                                    "sched:sched_waking", false};
+static const struct need call_entries = {"entries to system calls", KIND(ACTION_CALL_ENTRY), NULL,
+                                         "raw_syscalls:sys_enter", false};
+static const struct need call_exits = {"exits from system calls", KIND(ACTION_CALL_EXIT), NULL,
+                                       "raw_syscalls:sys_exit", false};
+static const struct need callers = {"context switches", KIND(ACTION_SWITCH) | CALLS_WITH_TID,
+                                    "sched_switch", "sched:sched_switch", false};
+static const struct need forks = {"forks", KIND(ACTION_FORK), "sched_process_fork",
+                                  "sched:sched_process_fork,task:task_newtask", true};
+static const struct need execs = {"execs", KIND(ACTION_EXEC), "sched_process_exec",
+                                  "sched:sched_process_exec", true};
+static const struct need dumped_threads = {"a list of the threads", KIND(ACTION_DUMP_THREAD),
+                                           "lttng_statedump_*", NULL, false};
+static const struct need interrupts = {"interrupts", KIND(ACTION_INTERRUPT_ENTRY),
+                                       "irq_*,x86_irq_vectors_*", "irq:*,irq_vectors:*", false};
+static const struct need faults = {"page faults", KIND(ACTION_PAGE_FAULT),
+                                   "x86_exceptions_page_fault_*", "exceptions:*", true};
+static const struct need issues = {"disk requests", KIND(ACTION_BLOCK_ISSUE),
+                                   "block_rq_insert,block_rq_issue",
+                                   "block:block_rq_insert,block:block_rq_issue", true};
+static const struct need completions = {"disk requests", KIND(ACTION_BLOCK_COMPLETE),
+                                        "block_rq_complete", "block:block_rq_complete", true};
+static const struct need modules = {"module events", KIND(ACTION_MODULE), "module_*", "module:*",
+                                    true};
+static const struct need messages = {"kernel messages", KIND(ACTION_MESSAGE), "printk_console",
+                                     "printk:console", true};
+static const struct need signals = {"signals", KIND(ACTION_SIGNAL), "signal_generate",
+                                    "signal:signal_generate", true};
+static const struct need power = {
+    "frequency and idle states", KIND(ACTION_CPU_FREQUENCY) | KIND(ACTION_CPU_IDLE),
+    "power_cpu_frequency,power_cpu_idle", "power:cpu_frequency,power:cpu_idle", true};
 
 static const struct capability {
     const char *name;
-    const struct need *needs[MAX_NEEDS];
+    const struct need *needs[MAX_NEEDS + 1];
+    unsigned details; /* of enum call_detail */
 } capabilities[] = {
-    {"cpu_usage", {&switches}},
-    {"scheduling_latency", {&switches, &wakeups}},
-    {"wakers", {&switches, &wakings}},
-    {"syscalls", {&call_entries, &call_exits, &callers}},
-    {"file_io", {&call_entries, &call_exits, &callers}},
-    {"lock_waits", {&call_entries, &call_exits, &callers}},
-    {"process_tree", {&forks, &execs}},
-    {"state_dump", {&dumped_threads}},
-    {"interrupts", {&interrupts}},
-    {"page_faults", {&faults}},
-    {"block_io", {&issues, &completions}},
-    {"modules", {&modules}},
-    {"kernel_log", {&messages}},
-    {"signals", {&signals}},
-    {"cpu_power", {&power}},
+    {"cpu_usage", .needs = {&switches}},
+    {"scheduling_latency", .needs = {&switches, &wakeups}},
+    {"wakers", .needs = {&switches, &wakings}},
+    {"syscalls", .needs = {&call_entries, &call_exits, &callers}},
+    {"syscall_errors", {&call_entries, &call_exits, &callers}, DETAIL_RETURNS},
+    {"file_io", {&call_entries, &call_exits, &callers}, DETAIL_PATHS | DETAIL_RETURNS},
+    {"lock_waits", {&call_entries, &call_exits, &callers}, DETAIL_ARGUMENTS},
+    {"process_tree", .needs = {&forks, &execs}},
+    {"state_dump", .needs = {&dumped_threads}},
+    {"interrupts", .needs = {&interrupts}},
+    {"page_faults", .needs = {&faults}},
+    {"block_io", .needs = {&issues, &completions}},
+    {"modules", .needs = {&modules}},
+    {"kernel_log", .needs = {&messages}},
+    {"signals", .needs = {&signals}},
+    {"cpu_power", .needs = {&power}},
 };
 
 struct recorded {
-    uint64_t declared, seen;
-    enum recorder recorder;
-    const char *beyond_reach;
+    const struct dialect *dialect; /* the kernel tracer's */
+    uint64_t possible, declared, seen;
 };
+
+static uint64_t kinds_of(const struct rule *rule)
+{
+    bool is_trap = rule->kind == ACTION_INTERRUPT_ENTRY && rule->interrupt_kind == CONTEXT_TRAP;
+    return KIND(rule->kind) | (is_trap ? KIND(ACTION_PAGE_FAULT) : 0);
+}
+
+static uint64_t kinds_of_all(const struct rule *rules)
+{
+    uint64_t kinds = 0;
+    for (; rules && rules->pattern; rules++) {
+        kinds |= kinds_of(rules);
+    }
+    return kinds;
+}
 
 static struct recorded survey_types(const struct catalog *catalog)
 {
-    struct recorded recorded = {0};
+    struct recorded recorded = {.dialect = dialect_of(NULL)};
     for (size_t i = 0; i < catalog->types.count; i++) {
         const struct binding *binding = catalog->types.items[i]->binding;
-        uint64_t kinds = KIND(binding->kind);
+        uint64_t kinds = binding->rule ? kinds_of(binding->rule) : 0;
         if (binding->kind == ACTION_CALL_ENTRY && (binding->context_slots[ROLE_TID] != NO_SLOT ||
                                                    binding->context_slots[ROLE_VTID] != NO_SLOT)) {
             kinds |= CALLS_WITH_TID;
         }
-        if (binding->kind == ACTION_INTERRUPT_ENTRY &&
-            binding->rule->interrupt_kind == CONTEXT_TRAP) {
-            kinds |= KIND(ACTION_PAGE_FAULT);
-        }
         recorded.declared |= kinds;
-        recorded.beyond_reach = binding->dialect->beyond_reach;
-        recorded.recorder = binding->dialect->recorder;
         recorded.seen |= binding->was_seen ? kinds : 0;
+        recorded.dialect = binding->dialect->is_user_space ? recorded.dialect : binding->dialect;
     }
+    recorded.possible =
+        kinds_of_all(recorded.dialect->rules) | kinds_of_all(recorded.dialect->more_rules);
     return recorded;
+}
+
+/* What the capability needs and the tracer has no way to record, or NULL. */
+static const char *beyond_reach(const struct capability *capability,
+                                const struct recorded *recorded)
+{
+    unsigned absent = capability->details & recorded->dialect->absent_details;
+    if (absent) {
+        return absent & DETAIL_PATHS     ? "the paths of files"
+               : absent & DETAIL_RETURNS ? "the return values of calls"
+                                         : "the arguments of calls";
+    }
+    for (const struct need *const *need = capability->needs; *need; need++) {
+        if (!((*need)->kinds & (recorded->possible | recorded->declared))) {
+            return (*need)->what;
+        }
+    }
+    return NULL;
 }
 
 static void describe_for_lttng(const struct need *const *needs, struct buffer *missing,
@@ -143,27 +177,55 @@ static void describe_tracepoints(const struct need *const *needs, enum recorder 
     }
 }
 
-static void add_capability(const struct capability *capability, struct recorded recorded,
+/* For a tracer that records all of it with one command. */
+static void describe_in_words(const struct need *const *needs, const char *command,
+                              struct buffer *missing, struct buffer *commands)
+{
+    for (; *needs; needs++) {
+        buffer_printf(missing, "%s%s", missing->length ? ", " : "", (*needs)->what);
+    }
+    buffer_append_string(commands, command);
+}
+
+static void describe(const struct need *const *needs, enum recorder recorder,
+                     struct buffer *missing, struct buffer *commands)
+{
+    static const char *const whole_commands[] = {
+        [RECORDER_PERF] = "perf record -a",
+        [RECORDER_PERFETTO] = "echo 'duration_ms: 5000 buffers { size_kb: 65536 } data_sources {"
+                              " config { name: \"linux.process_stats\" process_stats_config {"
+                              " scan_all_processes_on_start: true } } }'"
+                              " | tracebox --txt -c - -o demo.pftrace",
+        [RECORDER_LTTCTL] = "ltt-armall",
+        [RECORDER_TRACEDAEMON] = "tracedaemon -ts5 /dev/tracer out.trace out.proc",
+    };
+    if (recorder == RECORDER_LTTNG) {
+        describe_for_lttng(needs, missing, commands);
+    } else if (recorder == RECORDER_LTTCTL || recorder == RECORDER_TRACEDAEMON ||
+               !needs[0]->tracepoints) {
+        describe_in_words(needs, whole_commands[recorder], missing, commands);
+    } else {
+        describe_tracepoints(needs, recorder, missing, commands);
+    }
+}
+
+static void add_capability(const struct capability *capability, const struct recorded *recorded,
                            struct row_batch *rows)
 {
     const struct need *unmet[MAX_NEEDS + 1] = {0};
     size_t count = 0;
-    if (recorded.beyond_reach && strstr(recorded.beyond_reach, capability->name)) {
-        recorded.declared = recorded.seen = 0;
-    }
-    for (size_t i = 0; i < MAX_NEEDS && capability->needs[i]; i++) {
-        const struct need *need = capability->needs[i];
-        if (!(need->kinds & (need->is_rare ? recorded.declared : recorded.seen))) {
-            unmet[count++] = need;
-            recorded.recorder = need->tracepoints ? recorded.recorder : RECORDER_LTTNG;
+    for (const struct need *const *need = capability->needs; *need; need++) {
+        if (!((*need)->kinds & ((*need)->is_rare ? recorded->declared : recorded->seen))) {
+            unmet[count++] = *need;
         }
     }
     struct buffer missing = {0};
     struct buffer commands = {0};
-    if (recorded.recorder == RECORDER_LTTNG) {
-        describe_for_lttng(unmet, &missing, &commands);
+    const char *unreachable = beyond_reach(capability, recorded);
+    if (unreachable) {
+        buffer_printf(&missing, "%s, which this format does not record", unreachable);
     } else if (count > 0) {
-        describe_tracepoints(unmet, recorded.recorder, &missing, &commands);
+        describe(unmet, recorded->dialect->recorder, &missing, &commands);
     }
     ADD_ROW(rows, TABLE_CAPABILITIES, capability_row) = (struct capability_row){
         .name = row_string(rows, capability->name),
@@ -179,6 +241,6 @@ void add_capabilities(const struct catalog *catalog, struct row_batch *rows)
 {
     struct recorded recorded = survey_types(catalog);
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
-        add_capability(&capabilities[i], recorded, rows);
+        add_capability(&capabilities[i], &recorded, rows);
     }
 }

@@ -156,7 +156,8 @@ static const struct rule ltt_rules[] = {
 const struct dialect lttng0_dialect = {
     .tracer = "lttng-0.x",
     .rules = lttng0_rules,
-    .beyond_reach = " lock_waits ",
+    .absent_details = DETAIL_ARGUMENTS,
+    .recorder = RECORDER_LTTCTL,
     .has_old_states = true,
 };
 
@@ -166,6 +167,7 @@ const struct dialect lttng0_side_dialect = {.tracer = "lttng-0.x-side", .is_user
 const struct dialect ltt_dialect = {
     .tracer = "ltt",
     .rules = ltt_rules,
-    .beyond_reach = " lock_waits file_io ",
+    .absent_details = DETAIL_ARGUMENTS | DETAIL_RETURNS,
+    .recorder = RECORDER_TRACEDAEMON,
     .has_old_states = true,
 };

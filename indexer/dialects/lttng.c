@@ -67,11 +67,6 @@ static const struct roles dumped_file = {{
     [ROLE_PATH] = "filename",
 }};
 
-static const struct roles numbered_entry = {{[ROLE_NUMBER] = "id", [ROLE_LIST] = "?args"}};
-static const struct roles numbered_exit = {{[ROLE_NUMBER] = "id", [ROLE_VALUE] = "?ret"}};
-
-static const struct roles irq = {{[ROLE_NUMBER] = "irq", [ROLE_NAME] = "?name"}};
-static const struct roles softirq = {{[ROLE_NUMBER] = "vec"}};
 static const struct roles vector = {{[ROLE_NUMBER] = "?vector"}};
 
 static const struct roles request = {{
@@ -82,9 +77,7 @@ static const struct roles request = {{
     [ROLE_VALUE] = "?error|errors",
 }};
 
-static const struct roles module = {{[ROLE_NAME] = "name", [ROLE_VALUE] = "?refcnt"}};
 static const struct roles console = {{[ROLE_NAME] = "msg|msg1", [ROLE_OTHER_NAME] = "?msg2"}};
-static const struct roles power = {{[ROLE_VALUE] = "state", [ROLE_CPU] = "?cpu_id"}};
 
 static const struct rule lttng_rules[] = {
     {"sched_switch", ACTION_SWITCH, .roles = &context_switch},
@@ -105,10 +98,10 @@ static const struct rule lttng_rules[] = {
     {"lttng_statedump_block_device", ACTION_DUMP_DEVICE,
      .roles = ROLES([ROLE_NUMBER] = "dev", [ROLE_NAME] = "diskname")},
 
-    {"syscall_entry_unknown", ACTION_CALL_ENTRY, .roles = &numbered_entry},
-    {"syscall_exit_unknown", ACTION_CALL_EXIT, .roles = &numbered_exit},
-    {"compat_syscall_entry_unknown", ACTION_CALL_ENTRY, &numbered_entry, .is_compat = true},
-    {"compat_syscall_exit_unknown", ACTION_CALL_EXIT, &numbered_exit, .is_compat = true},
+    {"syscall_entry_unknown", ACTION_CALL_ENTRY, .roles = &numbered_call_entry},
+    {"syscall_exit_unknown", ACTION_CALL_EXIT, .roles = &numbered_call_exit},
+    {"compat_syscall_entry_unknown", ACTION_CALL_ENTRY, &numbered_call_entry, .is_compat = true},
+    {"compat_syscall_exit_unknown", ACTION_CALL_EXIT, &numbered_call_exit, .is_compat = true},
     {"syscall_entry_*", ACTION_CALL_ENTRY, .roles = &named_call_entry},
     {"syscall_exit_*", ACTION_CALL_EXIT, .roles = &named_call_exit},
     {"compat_syscall_entry_*", ACTION_CALL_ENTRY, &named_call_entry, .is_compat = true},
@@ -117,18 +110,19 @@ static const struct rule lttng_rules[] = {
     /* Up to 2.5. The kernel's raw sys_enter and sys_exit would repeat the named calls. */
     {"sys_enter", ACTION_NONE, .roles = ROLES([ROLE_NUMBER] = "id")},
     {"sys_exit", ACTION_NONE, .roles = ROLES([ROLE_NUMBER] = "id")},
-    {"sys_unknown", ACTION_CALL_ENTRY, .roles = &numbered_entry},
-    {"compat_sys_unknown", ACTION_CALL_ENTRY, &numbered_entry, .is_compat = true},
+    {"sys_unknown", ACTION_CALL_ENTRY, .roles = &numbered_call_entry},
+    {"compat_sys_unknown", ACTION_CALL_ENTRY, &numbered_call_entry, .is_compat = true},
     {"sys_*", ACTION_CALL_ENTRY, .roles = &named_call_entry},
     {"compat_sys_*", ACTION_CALL_ENTRY, &named_call_entry, .is_compat = true},
     {"exit_syscall", ACTION_CALL_EXIT, .roles = &named_call_exit},
 
-    {"irq_handler_entry", ACTION_INTERRUPT_ENTRY, &irq, .interrupt_kind = CONTEXT_IRQ},
-    {"irq_handler_exit", ACTION_INTERRUPT_EXIT, &irq, .interrupt_kind = CONTEXT_IRQ},
-    {"irq_softirq_entry", ACTION_INTERRUPT_ENTRY, &softirq, .interrupt_kind = CONTEXT_SOFTIRQ},
-    {"irq_softirq_exit", ACTION_INTERRUPT_EXIT, &softirq, .interrupt_kind = CONTEXT_SOFTIRQ},
-    {"softirq_entry", ACTION_INTERRUPT_ENTRY, &softirq, .interrupt_kind = CONTEXT_SOFTIRQ},
-    {"softirq_exit", ACTION_INTERRUPT_EXIT, &softirq, .interrupt_kind = CONTEXT_SOFTIRQ},
+    {"irq_handler_entry", ACTION_INTERRUPT_ENTRY, &irq_handler, .interrupt_kind = CONTEXT_IRQ},
+    {"irq_handler_exit", ACTION_INTERRUPT_EXIT, &irq_handler, .interrupt_kind = CONTEXT_IRQ},
+    {"irq_softirq_entry", ACTION_INTERRUPT_ENTRY, &softirq_vector,
+     .interrupt_kind = CONTEXT_SOFTIRQ},
+    {"irq_softirq_exit", ACTION_INTERRUPT_EXIT, &softirq_vector, .interrupt_kind = CONTEXT_SOFTIRQ},
+    {"softirq_entry", ACTION_INTERRUPT_ENTRY, &softirq_vector, .interrupt_kind = CONTEXT_SOFTIRQ},
+    {"softirq_exit", ACTION_INTERRUPT_EXIT, &softirq_vector, .interrupt_kind = CONTEXT_SOFTIRQ},
     {"x86_irq_vectors_ipi_entry", ACTION_INTERRUPT_ENTRY, &vector, "x86_platform_ipi",
      .is_vector = true},
     {"x86_irq_vectors_ipi_exit", ACTION_INTERRUPT_EXIT, &vector, "x86_platform_ipi",
@@ -148,17 +142,17 @@ static const struct rule lttng_rules[] = {
     {"block_rq_requeue", ACTION_BLOCK_REQUEUE, .roles = &request},
     {"block_rq_complete", ACTION_BLOCK_COMPLETE, .roles = &request},
 
-    {"module_load", ACTION_MODULE, &module, .label = "load"},
-    {"module_free", ACTION_MODULE, &module, .label = "unload"},
-    {"module_get", ACTION_MODULE, &module, .label = "get"},
-    {"module_put", ACTION_MODULE, &module, .label = "put"},
-    {"module_request", ACTION_MODULE, &module, .label = "request"},
+    {"module_load", ACTION_MODULE, &module_change, .label = "load"},
+    {"module_free", ACTION_MODULE, &module_change, .label = "unload"},
+    {"module_get", ACTION_MODULE, &module_change, .label = "get"},
+    {"module_put", ACTION_MODULE, &module_change, .label = "put"},
+    {"module_request", ACTION_MODULE, &module_change, .label = "request"},
 
     {"printk_console", ACTION_MESSAGE, .roles = &console},
     {"console", ACTION_MESSAGE, .roles = &console},
     {"signal_generate", ACTION_SIGNAL, .roles = ROLES([ROLE_NUMBER] = "sig", [ROLE_TID] = "pid")},
-    {"power_cpu_frequency", ACTION_CPU_FREQUENCY, .roles = &power},
-    {"power_cpu_idle", ACTION_CPU_IDLE, .roles = &power},
+    {"power_cpu_frequency", ACTION_CPU_FREQUENCY, .roles = &power_state},
+    {"power_cpu_idle", ACTION_CPU_IDLE, .roles = &power_state},
     {0},
 };
 

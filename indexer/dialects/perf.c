@@ -52,6 +52,7 @@ const struct dialect perf_dialect = {
     .more_rules = record_rules,
     .contexts = &tracepoint_contexts,
     .payload_contexts = &converted_contexts,
+    .absent_details = DETAIL_PATHS,
     .recorder = RECORDER_PERF,
     .has_system_prefix = true,
     .has_stale_names = true,

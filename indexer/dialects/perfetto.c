@@ -34,5 +34,6 @@ const struct dialect perfetto_dialect = {
     .rules = rules,
     .more_rules = tracepoint_rules,
     .contexts = &tracepoint_contexts,
+    .absent_details = DETAIL_PATHS,
     .recorder = RECORDER_PERFETTO,
 };

@@ -50,11 +50,11 @@ static const struct roles process_exec = {{
     [ROLE_PATH] = "?filename",
 }};
 
-static const struct roles numbered_entry = {{[ROLE_NUMBER] = "id", [ROLE_LIST] = "?args"}};
-static const struct roles numbered_exit = {{[ROLE_NUMBER] = "id", [ROLE_VALUE] = "?ret"}};
+const struct roles irq_handler = {{[ROLE_NUMBER] = "irq", [ROLE_NAME] = "?name"}};
+const struct roles softirq_vector = {{[ROLE_NUMBER] = "vec"}};
+const struct roles module_change = {{[ROLE_NAME] = "name", [ROLE_VALUE] = "?refcnt"}};
+const struct roles power_state = {{[ROLE_VALUE] = "state", [ROLE_CPU] = "?cpu_id"}};
 
-static const struct roles irq = {{[ROLE_NUMBER] = "irq", [ROLE_NAME] = "?name"}};
-static const struct roles softirq = {{[ROLE_NUMBER] = "vec"}};
 static const struct roles vector = {{[ROLE_NUMBER] = "vector"}};
 static const struct roles ipi = {{[ROLE_NAME] = "?reason"}};
 
@@ -65,9 +65,6 @@ static const struct roles request = {{
     [ROLE_LETTERS] = "rwbs",
     [ROLE_VALUE] = "?error|errors",
 }};
-
-static const struct roles module = {{[ROLE_NAME] = "name", [ROLE_VALUE] = "?refcnt"}};
-static const struct roles power = {{[ROLE_VALUE] = "state", [ROLE_CPU] = "?cpu_id"}};
 
 const struct rule tracepoint_rules[] = {
     {"sched_switch", ACTION_SWITCH, .roles = &context_switch},
@@ -82,15 +79,15 @@ const struct rule tracepoint_rules[] = {
     {"sched_process_free", ACTION_FREE, .roles = &task},
     {"task_rename", ACTION_RENAME, .roles = ROLES([ROLE_TID] = "?pid", [ROLE_NAME] = "newcomm")},
 
-    {"sys_enter", ACTION_CALL_ENTRY, .roles = &numbered_entry},
-    {"sys_exit", ACTION_CALL_EXIT, .roles = &numbered_exit},
+    {"sys_enter", ACTION_CALL_ENTRY, .roles = &numbered_call_entry},
+    {"sys_exit", ACTION_CALL_EXIT, .roles = &numbered_call_exit},
     {"sys_enter_*", ACTION_CALL_ENTRY, &named_call_entry, .repeats_raw_call = true},
     {"sys_exit_*", ACTION_CALL_EXIT, &named_call_exit, .repeats_raw_call = true},
 
-    {"irq_handler_entry", ACTION_INTERRUPT_ENTRY, &irq, .interrupt_kind = CONTEXT_IRQ},
-    {"irq_handler_exit", ACTION_INTERRUPT_EXIT, &irq, .interrupt_kind = CONTEXT_IRQ},
-    {"softirq_entry", ACTION_INTERRUPT_ENTRY, &softirq, .interrupt_kind = CONTEXT_SOFTIRQ},
-    {"softirq_exit", ACTION_INTERRUPT_EXIT, &softirq, .interrupt_kind = CONTEXT_SOFTIRQ},
+    {"irq_handler_entry", ACTION_INTERRUPT_ENTRY, &irq_handler, .interrupt_kind = CONTEXT_IRQ},
+    {"irq_handler_exit", ACTION_INTERRUPT_EXIT, &irq_handler, .interrupt_kind = CONTEXT_IRQ},
+    {"softirq_entry", ACTION_INTERRUPT_ENTRY, &softirq_vector, .interrupt_kind = CONTEXT_SOFTIRQ},
+    {"softirq_exit", ACTION_INTERRUPT_EXIT, &softirq_vector, .interrupt_kind = CONTEXT_SOFTIRQ},
     {"ipi_entry", ACTION_INTERRUPT_ENTRY, &ipi, .is_vector = true},
     {"ipi_exit", ACTION_INTERRUPT_EXIT, &ipi, .is_vector = true},
     {"page_fault_user", ACTION_PAGE_FAULT, .label = "page_fault"},
@@ -106,16 +103,16 @@ const struct rule tracepoint_rules[] = {
     {"block_rq_requeue", ACTION_BLOCK_REQUEUE, .roles = &request},
     {"block_rq_complete", ACTION_BLOCK_COMPLETE, .roles = &request},
 
-    {"module_load", ACTION_MODULE, &module, .label = "load"},
-    {"module_free", ACTION_MODULE, &module, .label = "unload"},
-    {"module_get", ACTION_MODULE, &module, .label = "get"},
-    {"module_put", ACTION_MODULE, &module, .label = "put"},
-    {"module_request", ACTION_MODULE, &module, .label = "request"},
+    {"module_load", ACTION_MODULE, &module_change, .label = "load"},
+    {"module_free", ACTION_MODULE, &module_change, .label = "unload"},
+    {"module_get", ACTION_MODULE, &module_change, .label = "get"},
+    {"module_put", ACTION_MODULE, &module_change, .label = "put"},
+    {"module_request", ACTION_MODULE, &module_change, .label = "request"},
 
     {"console", ACTION_MESSAGE, .roles = ROLES([ROLE_NAME] = "msg")},
     {"signal_generate", ACTION_SIGNAL, .roles = ROLES([ROLE_NUMBER] = "sig", [ROLE_TID] = "pid")},
-    {"cpu_frequency", ACTION_CPU_FREQUENCY, .roles = &power},
-    {"cpu_idle", ACTION_CPU_IDLE, .roles = &power},
+    {"cpu_frequency", ACTION_CPU_FREQUENCY, .roles = &power_state},
+    {"cpu_idle", ACTION_CPU_IDLE, .roles = &power_state},
     {0},
 };
 
@@ -124,6 +121,7 @@ const struct dialect ftrace_dialect = {
     .tracer = "ftrace",
     .rules = tracepoint_rules,
     .contexts = &tracepoint_contexts,
+    .absent_details = DETAIL_PATHS,
     .recorder = RECORDER_TRACE_CMD,
     .has_stale_names = true,
 };

@@ -22,6 +22,7 @@ struct summaries {
     ARRAY(struct call_summary *) calls; /* by 1 + the call's id; the first is for no name */
     struct map waits_by_thread;         /* of struct latency_summary_row, while the thread lives */
     int64_t waits_by_power[64];         /* by the bits in their duration */
+    bool has_returns;
 };
 
 struct summaries *summaries_new(void)
@@ -70,6 +71,7 @@ static void add_calls(struct summaries *summaries, const struct row_batch *rows)
         }
         struct call_summary *summary = call_summary_of(summaries, call->syscall_id);
         summary->calls++;
+        summaries->has_returns |= call->ret != UNKNOWN;
         summary->errors += call->ret < 0 && call->ret >= -MAX_ERROR;
         summary->total_dur += (uint64_t)call->dur;
         if (call->status_id == STATUS_COMPLETE) {
@@ -126,14 +128,15 @@ void summaries_add(struct summaries *summaries, struct row_batch *rows)
     }
 }
 
-static void write_call_summary(const struct call_summary *summary, struct row_batch *rows)
+static void write_call_summary(const struct call_summary *summary, bool has_returns,
+                               struct row_batch *rows)
 {
     const struct histogram *complete = &summary->complete;
     bool has_latency = complete->count > 0;
     ADD_ROW(rows, TABLE_SYSCALL_SUMMARY, syscall_summary_row) = (struct syscall_summary_row){
         .name = row_string(rows, summary->name),
         .calls = summary->calls,
-        .errors = summary->errors,
+        .errors = has_returns ? summary->errors : UNKNOWN,
         .incomplete = summary->calls - complete->count,
         .total_dur = (int64_t)(summary->total_dur & INT64_MAX),
         .min_dur = has_latency ? complete->min : UNKNOWN,
@@ -150,7 +153,7 @@ void summaries_finish(struct summaries *summaries, const struct trace_span *span
     cpu_buckets_write(&summaries->cpus, span, rows);
     for (size_t i = 0; i < summaries->calls.count; i++) {
         if (summaries->calls.items[i] && summaries->calls.items[i]->calls > 0) {
-            write_call_summary(summaries->calls.items[i], rows);
+            write_call_summary(summaries->calls.items[i], summaries->has_returns, rows);
         }
     }
     for (size_t bits = 0; bits < COUNT_OF(summaries->waits_by_power); bits++) {

@@ -3,7 +3,9 @@ WITH whole (is_whole) AS (SELECT :from = 0 AND :to > dur FROM main.trace)
 SELECT name, calls, errors, incomplete, total_dur, min_dur, p50_dur, p90_dur, p99_dur, max_dur
 FROM main.syscall_summary WHERE (SELECT is_whole FROM whole)
 UNION ALL
-SELECT name, count(*), count(error), count(*) - count(latency), sum(dur), min(latency),
+SELECT name, count(*),
+       iif(EXISTS (SELECT 1 FROM main.syscall_summary WHERE errors IS NULL), NULL, count(error)),
+       count(*) - count(latency), sum(dur), min(latency),
        CAST(round(percentile(latency, 50)) AS INTEGER),
        CAST(round(percentile(latency, 90)) AS INTEGER),
        CAST(round(percentile(latency, 99)) AS INTEGER), max(latency)

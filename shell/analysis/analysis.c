@@ -14,7 +14,7 @@ static bool find_lack(struct session *session, const struct analysis *analysis, 
                       struct error *error)
 {
     *lack = sql_prepare(session->connection, error,
-                        "SELECT ifnull(missing_events, 'its events'), ifnull(how_to_record, '')"
+                        "SELECT ifnull(missing_events, 'its events'), how_to_record"
                         " FROM main.capabilities WHERE name = %Q AND NOT available",
                         analysis->capability);
     if (!*lack || sqlite3_step(*lack) == SQLITE_ROW) {
@@ -35,8 +35,9 @@ static bool check_capability(struct session *session, const struct analysis *ana
     if (!lack) {
         return true;
     }
-    error_set(error, "%s needs %s, which this trace lacks; record with: %s", analysis->name,
-              sql_text(lack, 0), sql_text(lack, 1));
+    const char *command = sql_text(lack, 1);
+    error_set(error, "%s needs %s%s%s", analysis->name, sql_text(lack, 0),
+              command ? ", which this trace lacks; record with: " : "", command ? command : "");
     sqlite3_finalize(lack);
     return false;
 }

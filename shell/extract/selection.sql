@@ -267,7 +267,9 @@ FROM main.cpu_summary;
 SELECT * FROM main.syscall_summary WHERE :pid IS NULL;
 
 -- into syscall_summary
-SELECT name, count(*) AS calls, count(error) AS errors, count(*) - count(latency) AS incomplete,
+SELECT name, count(*) AS calls, count(*) - count(latency) AS incomplete,
+    iif(EXISTS (SELECT 1 FROM main.syscall_summary WHERE errors IS NULL), NULL, count(error))
+        AS errors,
     sum(dur) AS total_dur, min(latency) AS min_dur, max(latency) AS max_dur,
     round(percentile(latency, 50)) AS p50_dur, round(percentile(latency, 90)) AS p90_dur,
     round(percentile(latency, 99)) AS p99_dur

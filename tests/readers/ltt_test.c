@@ -217,6 +217,21 @@ static void records_become_threads_calls_and_interrupts(void **state)
                 "{\"id\":23,\"data\":\"686900\"}");
 }
 
+static void what_the_format_lacks_is_not_zero(void **state)
+{
+    (void)state;
+    const char *path = scratch_path("lacks.db");
+    assert_int_equal(tracelite("index", write_trace(usual), "-o", path).status, 0);
+    expect_output(tracelite("query", "--format", "csv", path,
+                            "SELECT count(*) AS n, count(errors) AS known FROM (SELECT errors FROM"
+                            " syscall_summary UNION ALL SELECT errors FROM"
+                            " syscall_summary_in(1, 9000000000))"),
+                  "n,known\n2,0\n");
+    expect_failure(tracelite("run", path, "syscall_errors"), 1,
+                   "needs the return values of calls, which this format does not record\n");
+    assert_null(strstr(tracelite("info", path).out, "lttng"));
+}
+
 static void every_layout_gives_the_same_rows(void **state)
 {
     (void)state;
@@ -325,6 +340,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_become_threads_calls_and_interrupts),
+        cmocka_unit_test(what_the_format_lacks_is_not_zero),
         cmocka_unit_test(every_layout_gives_the_same_rows),
         cmocka_unit_test(what_cannot_be_read_is_named),
         cmocka_unit_test(damage_keeps_what_is_readable),

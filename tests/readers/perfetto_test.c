@@ -182,6 +182,8 @@ static void an_undated_process_tree_does_not_lengthen_the_trace(void **state)
     expect_rows(db, "SELECT dur, events FROM trace", "100|3");
     expect_rows(db, "SELECT how_to_record FROM capabilities WHERE name = 'wakers'",
                 "tracebox -t 5s -o demo.pftrace 'sched/sched_waking'");
+    expect_rows(db, "SELECT missing_events, how_to_record FROM capabilities WHERE name = 'file_io'",
+                "the paths of files, which this format does not record|NULL");
 }
 
 static void a_cut_file_keeps_its_start(void **state)
