@@ -1,4 +1,5 @@
 add_subdirectory(readers)
+add_subdirectory(symbols)
 
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 
@@ -59,4 +60,5 @@ add_library(tracelite_indexer STATIC
   summaries/histogram.c
   summaries/summaries.c
 )
-target_link_libraries(tracelite_indexer PUBLIC tracelite_readers tracelite_schema PkgConfig::SECCOMP)
+target_link_libraries(tracelite_indexer PUBLIC tracelite_readers tracelite_schema tracelite_symbols
+                      PkgConfig::SECCOMP)
