@@ -24,7 +24,7 @@ struct replay {
     int64_t now;
     int64_t loss_until;
     unsigned warnings;
-    struct error first_damage;
+    struct error first_damage, latest_damage;
 
     /* Where the replay stands. */
     struct event_batch *const *batches;
@@ -160,6 +160,11 @@ static bool report_damage(struct replay *replay, struct text detail, struct erro
     if (options->strict) {
         return error_set(error, "the trace is damaged: %s", damage.message);
     }
+    /* A file that holds every CPU tells of its damage once for each. */
+    if (strcmp(damage.message, replay->latest_damage.message) == 0) {
+        return true;
+    }
+    replay->latest_damage = damage;
     if (replay->warnings == 0) {
         replay->first_damage = damage;
     }

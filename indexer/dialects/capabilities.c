@@ -115,6 +115,12 @@ static struct recorded survey_types(const struct catalog *catalog)
         recorded.seen |= binding->was_seen ? kinds : 0;
         recorded.dialect = binding->dialect->is_user_space ? recorded.dialect : binding->dialect;
     }
+    /* Other formats show only the events that fired, and a tree needs no fork or exec to. */
+    enum recorder recorder = recorded.dialect->recorder;
+    if (recorder != RECORDER_LTTNG && recorder != RECORDER_LTTCTL &&
+        recorded.declared & (KIND(ACTION_FORK) | KIND(ACTION_DUMP_THREAD))) {
+        recorded.declared |= KIND(ACTION_FORK) | KIND(ACTION_EXEC);
+    }
     recorded.possible =
         kinds_of_all(recorded.dialect->rules) | kinds_of_all(recorded.dialect->more_rules);
     return recorded;

@@ -4,12 +4,12 @@
 static const struct roles process = {{
     [ROLE_TID] = "pid",
     [ROLE_PID] = "pid",
-    [ROLE_OTHER_PID] = "ppid",
+    [ROLE_OTHER_PID] = "?ppid",
     [ROLE_NAME] = "name",
 }};
 
 static const struct roles thread = {
-    {[ROLE_TID] = "tid", [ROLE_PID] = "tgid", [ROLE_NAME] = "name"}};
+    {[ROLE_TID] = "tid", [ROLE_PID] = "?tgid", [ROLE_NAME] = "name"}};
 
 /* The compact form leaves the outgoing thread to the previous switch, which the first lacks. */
 static const struct roles context_switch = {{

@@ -173,6 +173,84 @@ static void calls_interrupts_and_processes_are_read(void **state)
                 "ftrace_event_999|{\"by_number\":{\"1\":5,\"2\":\"a\\\"b\"}}; own|{\"n\":-2}");
 }
 
+static const char *request(unsigned field, const char *more)
+{
+    /* 259:300 as stat() has it. */
+    return MESSAGE(field, number(1, 0x11032c), number(2, 64), number(3, 8), string(5, "WS"), more);
+}
+
+static void disks_signals_and_messages_are_read(void **state)
+{
+    (void)state;
+    struct db *db = index_trace(write_trace(BUNDLE(
+        0, switch_event(1000, 0, 7), event(1010, 7, request(126, "")),
+        event(1020, 7, request(45, "")), event(1030, 7, MESSAGE(559, number(1, 236))),
+        event(1040, 7, request(125, number(7, -5))), event(1050, 7, MESSAGE(560, number(1, 236))),
+        event(1060, 7, MESSAGE(325, number(4, 8), number(6, 9))),
+        event(1070, 7, MESSAGE(408, string(1, "oops"))),
+        event(1080, 7, MESSAGE(3, string(2, "B|7|draw\n"))),
+        event(1090, 7, MESSAGE(236, string(3, "renamed"))))));
+    expect_rows(db, "SELECT device, sector, bytes, operation, error, tid FROM block_requests",
+                "259:300|64|4096|write|-5|7");
+    expect_rows(db, "SELECT name, ts, dur FROM interrupts", "local_timer|30|20");
+    expect_rows(db, "SELECT ts FROM signals UNION ALL SELECT ts FROM kernel_messages", "60; 70");
+    expect_rows(db, "SELECT name, fields FROM events WHERE ts = 80",
+                "print|{\"buf\":\"B|7|draw\\n\"}");
+    expect_rows(db, "SELECT tid FROM threads WHERE name = 'renamed'", "7");
+}
+
+static void described_events_get_their_names(void **state)
+{
+    (void)state;
+    const char *description =
+        MESSAGE(11, number(1, 65536),
+                MESSAGE(2, string(1, "module_load"), MESSAGE(2, string(1, "taints"), number(3, 1)),
+                        MESSAGE(2, string(1, "name"), number(3, 2))));
+    struct db *db = index_trace(
+        write_trace(ALL(BUNDLE(0, event(1000, 7, MESSAGE(65536, number(1, 4), string(2, "loop")))),
+                        BUNDLE(1, description))));
+    expect_rows(db, "SELECT name, fields FROM events",
+                "module_load|{\"taints\":4,\"name\":\"loop\"}");
+    expect_rows(db, "SELECT name FROM modules", "loop");
+}
+
+static void another_clock_is_shifted_once(void **state)
+{
+    (void)state;
+    const char *local = ALL(number(5, 3), number(6, 2000));
+    struct db *db =
+        index_trace(write_trace(ALL(BUNDLE(0, local, number(7, 9000), switch_event(1000, 0, 7)),
+                                    BUNDLE(0, local, number(7, 8800), switch_event(1100, 7, 0)))));
+    expect_rows(db, "SELECT clock_ns, dur FROM trace", "8000|100");
+    expect_rows(db, SLICES, "0|100|7");
+
+    const char *snapshot = PACKET(MESSAGE(6, MESSAGE(1, number(1, 5), number(2, 500)),
+                                          MESSAGE(1, number(1, 6), number(2, 700))));
+    db = index_trace(write_trace(ALL(snapshot, BUNDLE(0, number(5, 4), switch_event(1000, 0, 7)))));
+    expect_rows(db, "SELECT clock_ns FROM trace", "1200");
+}
+
+static void a_page_that_perfetto_gave_up_on_is_told_of(void **state)
+{
+    (void)state;
+    struct db *db =
+        index_trace(write_trace(BUNDLE(0, switch_event(1000, 0, 7), MESSAGE(8, number(2, 3)))));
+    expect_contains(query_rows(db, "SELECT detail FROM data_issues WHERE kind = 'unparsed_input'"),
+                    "could not parse to their end: 1");
+}
+
+static void a_process_tree_gives_only_what_it_holds(void **state)
+{
+    (void)state;
+    struct db *db = index_trace(write_trace(
+        ALL(BUNDLE(0, switch_event(1000, 0, 7)),
+            PACKET(MESSAGE(2, MESSAGE(1, number(1, 8), string(3, "/opt/web --home=/a/b")),
+                           MESSAGE(2, number(1, 9), string(2, "lone")))))));
+    expect_rows(db, "SELECT tid, pid, name FROM threads WHERE tid > 7 ORDER BY 1",
+                "8|8|web; 9|NULL|lone");
+    expect_rows(db, "SELECT available FROM capabilities WHERE name = 'process_tree'", "1");
+}
+
 static void an_undated_process_tree_does_not_lengthen_the_trace(void **state)
 {
     (void)state;
@@ -190,10 +268,12 @@ static void a_cut_file_keeps_its_start(void **state)
 {
     (void)state;
     const char *whole =
-        ALL(BUNDLE(0, switch_event(1000, 0, 7)), BUNDLE(0, switch_event(1100, 7, 0)));
+        ALL(BUNDLE(0, switch_event(1000, 0, 7)), BUNDLE(0, switch_event(1100, 7, 0)),
+            BUNDLE(1, switch_event(1100, 0, 8)));
     struct db *db = index_trace(write_trace(ALL(whole, "0a2001")));
     expect_rows(db, SLICES, "0|100|7");
     expect_contains(buffer_string(&db->warnings), formatted("offset %zu", strlen(whole) / 2));
+    assert_null(strstr(strstr(buffer_string(&db->warnings), "offset") + 1, "offset"));
 }
 
 static void other_files_are_refused(void **state)
@@ -218,6 +298,11 @@ int main(void)
         cmocka_unit_test(dropped_packets_are_a_loss_on_every_cpu),
         cmocka_unit_test(bundles_are_expanded_and_put_in_order),
         cmocka_unit_test(calls_interrupts_and_processes_are_read),
+        cmocka_unit_test(disks_signals_and_messages_are_read),
+        cmocka_unit_test(described_events_get_their_names),
+        cmocka_unit_test(another_clock_is_shifted_once),
+        cmocka_unit_test(a_page_that_perfetto_gave_up_on_is_told_of),
+        cmocka_unit_test(a_process_tree_gives_only_what_it_holds),
         cmocka_unit_test(an_undated_process_tree_does_not_lengthen_the_trace),
         cmocka_unit_test(a_cut_file_keeps_its_start),
         cmocka_unit_test(other_files_are_refused),

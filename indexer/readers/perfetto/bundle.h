@@ -8,8 +8,11 @@ enum bundle_field {
     BUNDLE_EVENT = 2,
     BUNDLE_LOST_EVENTS = 3,
     BUNDLE_COMPACT = 4,
+    BUNDLE_CLOCK = 5,
     BUNDLE_FTRACE_TIME = 6,
     BUNDLE_BOOT_TIME = 7,
+    BUNDLE_ERROR = 8,
+    BUNDLE_DESCRIPTION = 11,
 };
 
 /* At one instant, a bundle's events come in this order. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/sysmacros.h>
 
 #include "indexer/readers/perfetto/layouts.h"
 #include "indexer/readers/pool.h"
@@ -12,6 +13,7 @@ enum {
     EVENT_PID = 2,
     EVENT_FLAGS = 5,
     MAX_GENERIC_FIELDS = 64,
+    KERNEL_MINOR_BITS = 20,
     /* Beyond this many types, events of new ones share one that has no name. */
     MAX_TYPES = 2048,
 };
@@ -56,6 +58,7 @@ static const struct event_type *type_of(struct event_maker *maker, const struct 
         [PROTO_INT32] = {.kind = FIELD_INTEGER, .bits = 32},
         [PROTO_UINT32] = {.kind = FIELD_INTEGER, .bits = 32},
         [PROTO_INT64] = {.kind = FIELD_INTEGER, .bits = 64},
+        [PROTO_DEVICE] = {.kind = FIELD_INTEGER, .bits = 32},
         [PROTO_TEXT] = {.kind = FIELD_TEXT},
         [PROTO_LIST] = {.kind = FIELD_JSON, .bits = 64},
         [PROTO_WORDS] = {.kind = FIELD_TEXT},
@@ -69,8 +72,9 @@ static const struct event_type *type_of(struct event_maker *maker, const struct 
     begin_fields(maker, without);
     for (unsigned i = 0; layout->fields[i].name; i++) {
         const struct field *shape = &shapes[layout->fields[i].kind];
+        const char *name = layout->fields[i].name;
         if (!(without & 1U << i)) {
-            add_field(maker, layout->fields[i].name, shape->kind, shape->bits);
+            add_field(maker, name + (name[0] == '?'), shape->kind, shape->bits);
         }
     }
     type = end_fields(maker, layout->name);
@@ -119,14 +123,24 @@ static void add_words(struct event_batch *batch, struct text message, uint64_t n
     *ARRAY_ADD(batch->values) = text_since(&batch->text, offset);
 }
 
-/* A kernel thread's name, such as kworker/0:1, is no path. */
+/*
+ * A kernel thread's name, such as kworker/0:1, is no path. A program that rewrites its command
+ * line leaves the arguments in the first word.
+ */
 static struct text base_name(struct text path)
 {
     if (path.length == 0 || path.data[0] != '/') {
         return path;
     }
+    const char *option = memmem(path.data, path.length, " -", 2);
+    path.length = option ? (size_t)(option - path.data) : path.length;
     const char *name = (const char *)memrchr(path.data, '/', path.length) + 1;
     return (struct text){name, path.length - (size_t)(name - path.data)};
+}
+
+static uint32_t kernel_device(dev_t device)
+{
+    return major(device) << KERNEL_MINOR_BITS | minor(device);
 }
 
 static void add_value(struct event_batch *batch, struct text message,
@@ -141,6 +155,9 @@ static void add_value(struct event_batch *batch, struct text message,
         break;
     case PROTO_INT64:
         add_integer(batch, (int64_t)proto_number(message, field->number));
+        break;
+    case PROTO_DEVICE:
+        add_integer(batch, kernel_device(proto_number(message, field->number)));
         break;
     case PROTO_TEXT:
         add_text(batch, proto_bytes(message, field->number));
@@ -161,30 +178,51 @@ static const struct event_type *make_known(struct event_maker *maker, const stru
                                            struct text message, unsigned without,
                                            struct event_batch *batch)
 {
-    for (const struct layout_field *field = layout->fields; field->name; field++) {
-        add_value(batch, message, field);
+    for (unsigned i = 0; layout->fields[i].name; i++) {
+        const struct layout_field *field = &layout->fields[i];
+        if (field->name[0] == '?' && !proto_has(message, field->number)) {
+            without |= 1U << i;
+        } else {
+            add_value(batch, message, field);
+        }
     }
     return type_of(maker, layout, without);
 }
 
-/* An event that Perfetto has no message for names itself and its fields. */
-static const struct event_type *make_generic(struct event_maker *maker, struct text message,
-                                             unsigned without, struct event_batch *batch)
+static void add_named_value(struct event_maker *maker, struct pool *names, struct text name,
+                            struct proto_field value, struct event_batch *batch)
+{
+    bool is_text = value.bytes.data != NULL;
+    add_field(maker, name.length ? pool_text(names, name.data, name.length) : "unnamed",
+              is_text ? FIELD_TEXT : FIELD_INTEGER, is_text ? 0 : 64);
+    if (is_text) {
+        add_text(batch, value.bytes);
+    } else {
+        add_integer(batch, (int64_t)value.value);
+    }
+}
+
+/*
+ * An event that Perfetto has no message for. Either it names itself and its fields, and is its own
+ * `description`, or a DescriptorProto does. Both have the name in 1, and fields with theirs in 2.
+ */
+static const struct event_type *make_generic(struct event_maker *maker, struct text description,
+                                             struct text message, unsigned without,
+                                             struct event_batch *batch)
 {
     struct pool names = {0};
-    struct text name = proto_bytes(message, 1);
+    bool describes_itself = description.data == message.data;
+    struct text name = proto_bytes(description, 1);
     struct proto_field field;
     begin_fields(maker, without);
-    while (maker->fields.count < MAX_GENERIC_FIELDS && proto_find(&message, 2, &field)) {
-        struct text key = proto_bytes(field.bytes, 1);
-        struct text string = proto_bytes(field.bytes, 3);
-        add_field(maker, key.length ? pool_text(&names, key.data, key.length) : "unnamed",
-                  string.data ? FIELD_TEXT : FIELD_INTEGER, string.data ? 0 : 64);
-        if (string.data) {
-            add_text(batch, string);
-        } else {
-            add_integer(batch,
-                        (int64_t)(proto_number(field.bytes, 4) | proto_number(field.bytes, 5)));
+    while (maker->fields.count < MAX_GENERIC_FIELDS && proto_find(&description, 2, &field)) {
+        struct proto_field value = {
+            .value = proto_number(field.bytes, 4) | proto_number(field.bytes, 5),
+            .bytes = proto_bytes(field.bytes, 3),
+        };
+        struct text rest = message;
+        if (describes_itself || proto_find(&rest, proto_number(field.bytes, 3), &value)) {
+            add_named_value(maker, &names, proto_bytes(field.bytes, 1), value, batch);
         }
     }
     const struct event_type *type =
@@ -264,8 +302,11 @@ static const struct event_type *make_ordinary(struct event_maker *maker, struct 
     if (layout) {
         return make_known(maker, layout, payload.bytes, without, batch);
     }
-    return payload.number == LAYOUT_GENERIC && maker->catalog->types.count < MAX_TYPES
-               ? make_generic(maker, payload.bytes, without, batch)
+    const struct text *description = payload.number == LAYOUT_GENERIC
+                                         ? &payload.bytes
+                                         : map_get(maker->descriptions, payload.number);
+    return description && maker->catalog->types.count < MAX_TYPES
+               ? make_generic(maker, *description, payload.bytes, without, batch)
                : make_unknown(maker, payload, without, batch);
 }
 

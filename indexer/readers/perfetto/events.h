@@ -8,7 +8,8 @@
 struct event_maker {
     struct catalog *catalog;
     const struct producer *producer;
-    struct map types; /* by layout and by which of its fields are left out */
+    const struct map *descriptions; /* the scan's */
+    struct map types;               /* by layout and by which of its fields are left out */
     ARRAY(struct field) fields;
     struct buffer scratch;
 };

@@ -4,18 +4,24 @@
 
 const struct layout process_layout = {"process_tree_process",
                                       {{"pid", 1, PROTO_INT32},
-                                       {"ppid", 2, PROTO_INT32},
+                                       {"?ppid", 2, PROTO_INT32},
                                        {"name", 3, PROTO_BASE_NAME},
                                        {"cmdline", 3, PROTO_WORDS}}};
 const struct layout thread_layout = {
     "process_tree_thread",
-    {{"tid", 1, PROTO_INT32}, {"name", 2, PROTO_TEXT}, {"tgid", 3, PROTO_INT32}}};
+    {{"tid", 1, PROTO_INT32}, {"name", 2, PROTO_TEXT}, {"?tgid", 3, PROTO_INT32}}};
+
+#define REQUEST                                                                           \
+    {"dev", 1, PROTO_DEVICE}, {"sector", 2, PROTO_INT64}, {"nr_sector", 3, PROTO_UINT32}, \
+    {                                                                                     \
+        "rwbs", 5, PROTO_TEXT                                                             \
+    }
 
 static const struct {
     uint16_t number;
     struct layout layout;
 } events[] = {
-    {3, {"print", {{"ip", 1, PROTO_INT64}, {"buf", 2, PROTO_TEXT}}}},
+    {3, {"print", {{"?ip", 1, PROTO_INT64}, {"buf", 2, PROTO_TEXT}}}},
     {LAYOUT_SWITCH,
      {"sched_switch",
       {{"prev_comm", 1, PROTO_TEXT},
@@ -42,17 +48,24 @@ static const struct {
        {"pid", 2, PROTO_INT32},
        {"prio", 3, PROTO_INT32},
        {"target_cpu", 5, PROTO_INT32}}}},
+    {21, {"ipi_entry", {{"reason", 1, PROTO_TEXT}}}},
+    {22, {"ipi_exit", {{"reason", 1, PROTO_TEXT}}}},
     {24, {"softirq_entry", {{"vec", 1, PROTO_UINT32}}}},
     {25, {"softirq_exit", {{"vec", 1, PROTO_UINT32}}}},
     {26, {"softirq_raise", {{"vec", 1, PROTO_UINT32}}}},
     {36, {"irq_handler_entry", {{"irq", 1, PROTO_INT32}, {"name", 2, PROTO_TEXT}}}},
     {37, {"irq_handler_exit", {{"irq", 1, PROTO_INT32}, {"ret", 2, PROTO_INT32}}}},
+    {45, {"block_rq_issue", {REQUEST, {"bytes", 4, PROTO_UINT32}, {"comm", 6, PROTO_TEXT}}}},
     {114,
      {"sched_wakeup_new",
       {{"comm", 1, PROTO_TEXT},
        {"pid", 2, PROTO_INT32},
        {"prio", 3, PROTO_INT32},
        {"target_cpu", 5, PROTO_INT32}}}},
+    {125,
+     {"block_rq_complete", {REQUEST, {"?errors", 4, PROTO_INT32}, {"?error", 7, PROTO_INT32}}}},
+    {126, {"block_rq_insert", {REQUEST, {"bytes", 4, PROTO_UINT32}, {"comm", 6, PROTO_TEXT}}}},
+    {129, {"block_rq_requeue", {REQUEST}}},
     {235,
      {"task_newtask",
       {{"pid", 1, PROTO_INT32},
@@ -61,7 +74,7 @@ static const struct {
        {"oom_score_adj", 4, PROTO_INT32}}}},
     {236,
      {"task_rename",
-      {{"pid", 1, PROTO_INT32},
+      {{"?pid", 1, PROTO_INT32},
        {"oldcomm", 2, PROTO_TEXT},
        {"newcomm", 3, PROTO_TEXT},
        {"oom_score_adj", 4, PROTO_INT32}}}},
@@ -80,6 +93,17 @@ static const struct {
     {240,
      {"sched_process_free",
       {{"comm", 1, PROTO_TEXT}, {"pid", 2, PROTO_INT32}, {"prio", 3, PROTO_INT32}}}},
+    {324,
+     {"signal_deliver",
+      {{"sig", 3, PROTO_INT32}, {"code", 1, PROTO_INT32}, {"sa_flags", 2, PROTO_INT64}}}},
+    {325,
+     {"signal_generate",
+      {{"sig", 6, PROTO_INT32},
+       {"code", 1, PROTO_INT32},
+       {"comm", 2, PROTO_TEXT},
+       {"pid", 4, PROTO_INT32},
+       {"group", 3, PROTO_INT32},
+       {"result", 5, PROTO_INT32}}}},
     {329, {"sys_enter", {{"id", 1, PROTO_INT64}, {"args", 2, PROTO_LIST}}}},
     {330, {"sys_exit", {{"id", 1, PROTO_INT64}, {"ret", 2, PROTO_INT64}}}},
     {353,
@@ -88,6 +112,10 @@ static const struct {
        {"newprio", 2, PROTO_INT32},
        {"oldprio", 3, PROTO_INT32},
        {"pid", 4, PROTO_INT32}}}},
+    {360,
+     {"netif_receive_skb",
+      {{"skbaddr", 3, PROTO_INT64}, {"len", 1, PROTO_UINT32}, {"name", 2, PROTO_TEXT}}}},
+    {408, {"console", {{"msg", 1, PROTO_TEXT}}}},
     {491,
      {"sched_migrate_task",
       {{"comm", 1, PROTO_TEXT},
@@ -95,6 +123,12 @@ static const struct {
        {"prio", 3, PROTO_INT32},
        {"orig_cpu", 4, PROTO_INT32},
        {"dest_cpu", 5, PROTO_INT32}}}},
+    {553,
+     {"hrtimer_expire_entry",
+      {{"hrtimer", 1, PROTO_INT64}, {"now", 2, PROTO_INT64}, {"function", 3, PROTO_INT64}}}},
+    {554, {"hrtimer_expire_exit", {{"hrtimer", 1, PROTO_INT64}}}},
+    {559, {"local_timer_entry", {{"vector", 1, PROTO_INT32}}}},
+    {560, {"local_timer_exit", {{"vector", 1, PROTO_INT32}}}},
 };
 
 const struct layout *event_layout(uint64_t number)

@@ -7,6 +7,7 @@ enum proto_kind {
     PROTO_INT32,
     PROTO_UINT32,
     PROTO_INT64,
+    PROTO_DEVICE, /* as stat() has it, to be given as the kernel does */
     PROTO_TEXT,
     PROTO_LIST,      /* of numbers */
     PROTO_WORDS,     /* repeated strings, to be joined by spaces */
@@ -21,7 +22,8 @@ enum {
 };
 
 struct layout_field {
-    const char *name; /* NULL after the last */
+    /* NULL after the last. With '?' in front, an absent field is left out, and is not 0. */
+    const char *name;
     uint8_t number;
     enum proto_kind kind;
 };

@@ -157,6 +157,17 @@ static void add_streams(struct trace *trace, const struct cpu_runs *cpu,
     }
 }
 
+static void tell_of_unread(const struct scan *scan, uint64_t count, const char *what,
+                           struct stream_list *streams)
+{
+    if (count > 0) {
+        struct error fault;
+        error_set(&fault, "%s: %s: %" PRIu64, scan->location.name, what, count);
+        *ARRAY_ADD(streams->all) =
+            stream_of_faults(CAUSE_UNPARSED_INPUT, (const char *[]){fault.message}, 1);
+    }
+}
+
 static bool start(void *traces, struct stream_list *streams, struct error *error)
 {
     (void)error;
@@ -165,13 +176,10 @@ static bool start(void *traces, struct stream_list *streams, struct error *error
         trace->running[i].has_tid = trace->running[i].has_switched = false;
         add_streams(trace, &trace->scan.cpus.items[i], streams);
     }
-    if (trace->scan.foreign_packets > 0) {
-        struct error fault;
-        error_set(&fault, "%s: %" PRIu64 " packets from other machines were left out",
-                  trace->scan.location.name, trace->scan.foreign_packets);
-        *ARRAY_ADD(streams->all) =
-            stream_of_faults(CAUSE_UNPARSED_INPUT, (const char *[]){fault.message}, 1);
-    }
+    tell_of_unread(&trace->scan, trace->scan.foreign_packets, "packets of other machines left out",
+                   streams);
+    tell_of_unread(&trace->scan, trace->scan.unparsed_pages,
+                   "pages of events that Perfetto could not parse to their end", streams);
     return true;
 }
 
@@ -198,6 +206,7 @@ static void describe(struct trace *trace, struct opening *opening)
         .kernel_release = scan->release ? scan->release : "",
         .machine = scan->machine ? scan->machine : "",
     };
+    trace->maker.descriptions = &scan->descriptions;
     trace->maker.catalog = opening->catalog;
     trace->maker.producer = catalog_add_producer(opening->catalog, &producer);
     opening->info = (struct input_info){

@@ -89,6 +89,12 @@ bool proto_find(struct text *message, uint64_t number, struct proto_field *field
     return false;
 }
 
+bool proto_has(struct text message, uint64_t number)
+{
+    struct proto_field field;
+    return proto_find(&message, number, &field);
+}
+
 bool proto_is_sound(struct text message)
 {
     struct proto_field field;

@@ -22,6 +22,7 @@ bool proto_next(struct text *message, struct proto_field *field);
 /* The same for the next field with this number. */
 bool proto_find(struct text *message, uint64_t number, struct proto_field *field);
 
+bool proto_has(struct text message, uint64_t number);
 bool proto_is_sound(struct text message);
 
 /* The first such field; 0, or no data, if there is none. */

@@ -30,7 +30,10 @@ enum {
     TRACE_PACKET = 1,
     TRACE_PACKET_KEY = 0x0a,
     CLOCK_ID_REALTIME = 1,
+    CLOCK_ID_RAW = 5,
     CLOCK_ID_BOOTTIME = 6,
+    FTRACE_CLOCK_RAW = 4,
+    FTRACE_CLOCKS,
     TREE_END_TIME = 3,
     READ_BYTES = 256 * 1024,
     MAX_PACKET_BYTES = 32 * 1024 * 1024,
@@ -38,6 +41,8 @@ enum {
     MAX_HELD_BYTES = 128 * 1024 * 1024,
     MAX_RUNS_PER_CPU = 16,
     MAX_TRACE_CPUS = 4096,
+    MAX_DESCRIPTIONS = 4096,
+    MAX_DESCRIPTION_BYTES = 4096,
 };
 
 struct scanner {
@@ -50,6 +55,10 @@ struct scanner {
     uint64_t ftrace_sequence;
     uint64_t latest_ts;
     uint64_t held_bytes;
+    struct ftrace_clock {
+        uint64_t to_boot_time;
+        bool is_settled;
+    } clocks[FTRACE_CLOCKS];
 };
 
 /* Gives the packet at `*offset` and moves past it. One that is too long to hold has no data. */
@@ -222,6 +231,35 @@ static bool add_message(struct scanner *scanner, int32_t number, struct text mes
     return append_link(scanner, run, link, message, error);
 }
 
+/*
+ * Each bundle compares the clocks anew, and only to the microsecond. The first comparison stands
+ * for all, since the others would put events out of order.
+ */
+static uint64_t time_base_of(struct scanner *scanner, struct text bundle)
+{
+    uint64_t id = proto_number(bundle, BUNDLE_CLOCK);
+    struct ftrace_clock *clock = &scanner->clocks[id < FTRACE_CLOCKS ? id : 0];
+    uint64_t ftrace_time = proto_number(bundle, BUNDLE_FTRACE_TIME);
+    uint64_t boot_time = proto_number(bundle, BUNDLE_BOOT_TIME);
+    if (!clock->is_settled && ftrace_time && boot_time) {
+        clock->to_boot_time = boot_time - ftrace_time;
+    }
+    clock->is_settled |= proto_has(bundle, BUNDLE_EVENT) || proto_has(bundle, BUNDLE_COMPACT);
+    return clock->to_boot_time;
+}
+
+static void keep_description(struct scanner *scanner, struct text entry)
+{
+    struct map *descriptions = &scanner->scan->descriptions;
+    uint64_t number = proto_number(entry, 1);
+    struct text bytes = proto_bytes(entry, 2);
+    if (bytes.length > 0 && bytes.length <= MAX_DESCRIPTION_BYTES &&
+        descriptions->count < MAX_DESCRIPTIONS && !map_get(descriptions, number)) {
+        bytes.data = pool_copy(scanner->pool, bytes.data, bytes.length);
+        map_put(descriptions, number, pool_copy(scanner->pool, &bytes, sizeof bytes));
+    }
+}
+
 static bool add_bundle(struct scanner *scanner, struct text bundle, struct error *error)
 {
     uint64_t cpu = proto_number(bundle, BUNDLE_CPU);
@@ -229,10 +267,14 @@ static bool add_bundle(struct scanner *scanner, struct text bundle, struct error
         note_damage(scanner);
         return true;
     }
-    uint64_t ftrace_time = proto_number(bundle, BUNDLE_FTRACE_TIME);
-    uint64_t boot_time = proto_number(bundle, BUNDLE_BOOT_TIME);
-    return add_message(scanner, (int32_t)cpu, bundle,
-                       ftrace_time && boot_time ? boot_time - ftrace_time : 0, error);
+    struct proto_field field;
+    for (struct text rest = bundle; proto_next(&rest, &field);) {
+        scanner->scan->unparsed_pages += field.number == BUNDLE_ERROR;
+        if (field.number == BUNDLE_DESCRIPTION) {
+            keep_description(scanner, field.bytes);
+        }
+    }
+    return add_message(scanner, (int32_t)cpu, bundle, time_base_of(scanner, bundle), error);
 }
 
 static bool add_process_tree(struct scanner *scanner, struct text packet, struct text tree,
@@ -243,8 +285,9 @@ static bool add_process_tree(struct scanner *scanner, struct text packet, struct
     return add_message(scanner, NO_CPU, tree, ts ? ts : scanner->latest_ts, error);
 }
 
-static void read_clocks(struct scan *scan, struct text snapshot)
+static void read_clocks(struct scanner *scanner, struct text snapshot)
 {
+    struct scan *scan = scanner->scan;
     uint64_t times[CLOCK_ID_BOOTTIME + 1] = {0};
     struct proto_field clock;
     while (proto_find(&snapshot, 1, &clock)) {
@@ -255,6 +298,10 @@ static void read_clocks(struct scan *scan, struct text snapshot)
     if (!scan->has_epoch && times[CLOCK_ID_BOOTTIME] && offset < PERFETTO_MAX_TIME) {
         scan->has_epoch = true;
         scan->epoch_offset = offset;
+    }
+    struct ftrace_clock *raw = &scanner->clocks[FTRACE_CLOCK_RAW];
+    if (!raw->is_settled && times[CLOCK_ID_BOOTTIME] && times[CLOCK_ID_RAW]) {
+        raw->to_boot_time = times[CLOCK_ID_BOOTTIME] - times[CLOCK_ID_RAW];
     }
 }
 
@@ -325,7 +372,7 @@ static bool read_packet(struct scanner *scanner, struct text packet, struct erro
         } else if (field.number == PACKET_PROCESS_TREE) {
             ok = add_process_tree(scanner, packet, field.bytes, error);
         } else if (field.number == PACKET_CLOCKS) {
-            read_clocks(scanner->scan, field.bytes);
+            read_clocks(scanner, field.bytes);
         } else if (field.number == PACKET_SYSTEM) {
             read_system(scanner, field.bytes);
         } else if (field.number == PACKET_ZLIB || field.number == PACKET_ZSTD) {
@@ -387,6 +434,7 @@ void scan_free(struct scan *scan)
         free(scan->cpus.items[i].runs.items);
     }
     free(scan->cpus.items);
+    map_free(&scan->descriptions, NULL);
     if (scan->trace_fd >= 0) {
         close(scan->trace_fd);
     }

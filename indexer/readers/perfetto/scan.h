@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/map.h"
 #include "indexer/readers/format.h"
 
 /* So far from the limit that no sum of two times overflows. */
@@ -50,6 +51,8 @@ struct scan {
     uint64_t bytes;         /* of all links' messages */
     uint64_t first_ts;      /* of the first bundle, and of an undated process tree before it */
     uint64_t foreign_packets;
+    uint64_t unparsed_pages; /* of the kernel's, which Perfetto gave up on */
+    struct map descriptions; /* of struct text: a DescriptorProto, by its number in FtraceEvent */
 
     const char *release, *machine; /* or NULL */
     bool has_epoch;
