@@ -287,12 +287,13 @@ static void check_kept_process(struct warnings *warnings)
     free(pid);
 }
 
-static void check_reads(struct warnings *warnings)
+static void check_reads(struct warnings *warnings, const char *sql)
 {
     int64_t from_ts;
     int64_t to_ts;
     bool has_window = helpers_get_window(warnings->helpers, &from_ts, &to_ts);
     bool is_cut = kept_part(warnings) != NULL;
+    bool bounds_itself = strstr(sql, "window_start()") && strstr(sql, "window_end()");
     for (size_t i = 0; i < warnings->reads.count; i++) {
         const struct column_read *read = &warnings->reads.items[i];
         if (!is_of_this_file(read)) {
@@ -307,7 +308,7 @@ static void check_reads(struct warnings *warnings)
             check_totals(warnings, read,
                          has_window ? "the window" : "the part that this file keeps");
         }
-        if (is_cut && !has_window) {
+        if (is_cut && !has_window && !bounds_itself) {
             check_kept_rows(warnings, read);
         }
     }
@@ -334,7 +335,7 @@ int warnings_prepare(struct warnings *warnings, const char *sql, const word_list
     warnings->is_watching = false;
     if (*statement) {
         check_kept_process(warnings);
-        check_reads(warnings);
+        check_reads(warnings, sqlite3_sql(*statement));
         check_helper_calls(warnings, sqlite3_sql(*statement), parameters);
     }
     forget_reads(warnings);

@@ -118,10 +118,12 @@ static void a_file_that_keeps_a_window_says_so(void **state)
         {"SELECT cpu_dur FROM threads", "not the part that this file keeps"},
         {"SELECT ts FROM cpu_slices_in(5, 200)", NULL},
         {"SELECT name FROM threads", NULL},
+        {"SELECT ts FROM syscalls WHERE ts >= window_start() AND ts < window_end()", NULL},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         expect_warning(tracelite("query", path, cases[i][0]), cases[i][1]);
     }
+    assert_null(strstr(tracelite("run", path, "slowest_syscalls").err, "reaches past"));
     const char *sql = "SELECT * FROM syscalls";
     expect_warning(tracelite("query", path, sql, "--from", "5", "--to", "100"), NULL);
     expect_warning(tracelite("query", path, sql, "--to", "100"), "the window reaches past");
