@@ -12,6 +12,7 @@ add_library(tracelite_readers STATIC
   input.c
   libarchive.c
   merge.c
+  packed_files.c
   pool.c
   spool.c
   stream.c

@@ -145,6 +145,21 @@ static bool unpack_entry(struct unpacking *unpacking, struct archive_entry *entr
     return ok;
 }
 
+/* A compressed file that holds nothing has no entry. */
+static bool unpack_nothing(struct unpacking *unpacking, char **folder)
+{
+    unpacking->result = UNPACKED;
+    unpacking->folder = *folder = temporary_folder(unpacking->error);
+    if (!*folder) {
+        return false;
+    }
+    char *path = place_entry(unpacking, SOLE_FILE);
+    bool ok = mknod(path, S_IFREG | 0600, 0) == 0 ||
+              error_set_errno(unpacking->error, "cannot write in %s", *folder);
+    free(path);
+    return ok;
+}
+
 static bool unpack_entries(struct unpacking *unpacking, char **folder)
 {
     for (int count = 0; count < MAX_ENTRIES; count++) {
@@ -153,6 +168,10 @@ static bool unpack_entries(struct unpacking *unpacking, char **folder)
         /* A tar reader asks to be called again, to look for the next header. */
         while (status == ARCHIVE_RETRY && count > 0 && note_damage(unpacking)) {
             status = libarchive.read_next_header(unpacking->archive, &entry);
+        }
+        if (status == ARCHIVE_EOF &&
+            libarchive.format(unpacking->archive) == ARCHIVE_FORMAT_EMPTY) {
+            return unpack_nothing(unpacking, folder);
         }
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
             return count == 0 || status == ARCHIVE_EOF || note_damage(unpacking);
@@ -175,9 +194,17 @@ static bool unpack_entries(struct unpacking *unpacking, char **folder)
 enum unpack_result unpack_archive(const char *path, const char *name, char **folder,
                                   struct error *error)
 {
-    *folder = NULL;
     struct stat status;
-    if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
+    int64_t size = stat(path, &status) == 0 ? status.st_size : 0;
+    return unpack_within(&(int64_t){EXPANSION_ALLOWANCE + size * MAX_EXPANSION}, path, name, folder,
+                         error);
+}
+
+enum unpack_result unpack_within(int64_t *room, const char *path, const char *name, char **folder,
+                                 struct error *error)
+{
+    *folder = NULL;
+    if (access(path, R_OK) != 0) {
         error_set_errno(error, "cannot read %s", name);
         return UNPACK_FAILED;
     }
@@ -191,7 +218,7 @@ enum unpack_result unpack_archive(const char *path, const char *name, char **fol
     struct unpacking unpacking = {
         .archive = libarchive.read_new(),
         .name = name,
-        .room = EXPANSION_ALLOWANCE + (int64_t)status.st_size * MAX_EXPANSION,
+        .room = *room,
         .result = NOT_AN_ARCHIVE,
         .error = error,
     };
@@ -199,6 +226,7 @@ enum unpack_result unpack_archive(const char *path, const char *name, char **fol
     libarchive.read_support_filter_bzip2(unpacking.archive);
     libarchive.read_support_filter_xz(unpacking.archive);
     libarchive.read_support_filter_zstd(unpacking.archive);
+    libarchive.read_support_format_empty(unpacking.archive);
     libarchive.read_support_format_raw(unpacking.archive);
     libarchive.read_support_format_tar(unpacking.archive);
     libarchive.read_support_format_zip(unpacking.archive);
@@ -212,5 +240,6 @@ enum unpack_result unpack_archive(const char *path, const char *name, char **fol
     if (utf8) {
         freelocale(utf8);
     }
+    *room = unpacking.room;
     return unpacking.result;
 }

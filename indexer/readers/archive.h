@@ -1,6 +1,8 @@
 /* Unpacks zip and tar files and single compressed files, whatever their names. */
 #pragma once
 
+#include <stdint.h>
+
 #include "common/error.h"
 
 /* The name in its folder of what a single compressed file holds. */
@@ -25,3 +27,7 @@ enum unpack_result {
  */
 enum unpack_result unpack_archive(const char *path, const char *name, char **folder,
                                   struct error *error);
+
+/* The same, for one of several files that may write `*room` bytes in all. It lowers that. */
+enum unpack_result unpack_within(int64_t *room, const char *path, const char *name, char **folder,
+                                 struct error *error);

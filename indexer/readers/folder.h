@@ -6,12 +6,21 @@
 #include "common/map.h"
 #include "indexer/readers/format.h"
 
+enum {
+    MAX_FOLDER_DEPTH = 64
+};
+
 struct folder_entry {
     struct location location;
     const char *base_name;
     struct stat status; /* of what a symbolic link points to */
     int failure;        /* errno, if there is no status */
 };
+
+static inline bool folder_entry_is_file(const struct folder_entry *entry)
+{
+    return !entry->failure && S_ISREG(entry->status.st_mode);
+}
 
 struct folder {
     ARRAY(struct folder_entry) entries; /* by name; the caller frees `items` */

@@ -6,11 +6,8 @@
 #include "indexer/readers/folder.h"
 #include "indexer/readers/format.h"
 #include "indexer/readers/merge.h"
+#include "indexer/readers/packed_files.h"
 #include "indexer/readers/spool.h"
-
-enum {
-    MAX_FOLDER_DEPTH = 64
-};
 
 static const struct format *const formats[] = {
     &ctf_format,    &perf_format, &tracedat_format,      &perfetto_format,
@@ -65,9 +62,43 @@ static const struct format *format_of_part(const char *path)
     return NULL;
 }
 
-static bool is_file(const struct folder_entry *entry)
+static void note_unmerged(struct input *input, struct location location, const struct format *other)
 {
-    return !entry->failure && S_ISREG(entry->status.st_mode);
+    struct error damage;
+    error_set(&damage, "%s was left out: %s cannot be merged with %s", location.name, other->name,
+              input->format->name);
+    opening_add_damage(&input->opening, damage.message);
+}
+
+/* One recording of several must not be chosen in silence. */
+static void note_other_recording(struct input *input, struct location file)
+{
+    for (size_t i = 0; input->format && i < COUNT_OF(formats); i++) {
+        const struct format *other = formats[i];
+        if (other != input->format && !other->is_part && !other->is_last_resort &&
+            other->recognises(file.path)) {
+            note_unmerged(input, file, other);
+            return;
+        }
+    }
+}
+
+/* For a folder in which no trace was taken. */
+static void note_orphans(struct input *input, struct location location, const struct folder *folder)
+{
+    const struct format *format = NULL;
+    for (size_t i = 0; i < folder->entries.count && !format; i++) {
+        const struct folder_entry *entry = &folder->entries.items[i];
+        format = folder_entry_is_file(entry) ? format_of_part(entry->location.path) : NULL;
+    }
+    if (format && input->format && input->format != format) {
+        note_unmerged(input, location, format);
+    } else if (format) {
+        struct error damage;
+        error_set(&damage, "%s has stream files but no %s", location.name,
+                  format->description_name);
+        opening_add_damage(&input->opening, damage.message);
+    }
 }
 
 static void search_files(struct search *search, struct location location,
@@ -76,24 +107,19 @@ static void search_files(struct search *search, struct location location,
     bool has_trace = false;
     for (size_t i = 0; i < folder->entries.count; i++) {
         const struct folder_entry *entry = &folder->entries.items[i];
-        has_trace |= is_file(entry) && offer_file(search, entry->location);
+        has_trace |= folder_entry_is_file(entry) && offer_file(search, entry->location);
     }
-    for (size_t i = 0; i < folder->entries.count && !has_trace; i++) {
+    struct input *input = search->input;
+    for (size_t i = 0; i < folder->entries.count; i++) {
         const struct folder_entry *entry = &folder->entries.items[i];
-        const struct format *format = is_file(entry) ? format_of_part(entry->location.path) : NULL;
-        if (format) {
-            struct error damage;
-            const struct format *chosen = search->input->format;
-            if (chosen && chosen != format) {
-                error_set(&damage, "%s was left out: %s cannot be merged with %s", location.name,
-                          format->name, chosen->name);
-            } else {
-                error_set(&damage, "%s has stream files but no %s", location.name,
-                          format->description_name);
-            }
-            opening_add_damage(&search->input->opening, damage.message);
-            return;
+        if (has_trace && input->format->is_part) {
+            note_packed_stream(&input->opening, entry);
+        } else if (folder_entry_is_file(entry)) {
+            note_other_recording(input, entry->location);
         }
+    }
+    if (!has_trace) {
+        note_orphans(input, location, folder);
     }
 }
 
@@ -119,9 +145,7 @@ static void search_folder(struct search *search, struct location location,
     free(folder.entries.items);
 }
 
-/* Damage from `first_damage` on is this path's, and may be why it has no trace. */
-static bool search_tree(struct search *search, struct location root, const struct stat *status,
-                        size_t first_damage, struct error *error)
+static void search_rounds(struct search *search, struct location root, const struct stat *status)
 {
     struct opening *opening = &search->input->opening;
     size_t known_damage = opening->damage.count;
@@ -131,13 +155,62 @@ static bool search_tree(struct search *search, struct location root, const struc
         search_folder(search, root, status, 0);
         text_map_free(&search->folders_seen, NULL);
     }
-    bool has_cause = opening->damage.count > first_damage;
-    return search->has_found ||
-           error_set(error, "no trace was found in %s%s%s", root.name, has_cause ? ": " : "",
-                     has_cause ? opening->damage.items[first_damage] : "");
 }
 
-static bool refuse_file(const struct input *input, struct location file, struct error *error)
+/* What the plain files lacked, from `known_damage` on, no longer holds if the packed ones have it.
+ */
+static bool search_packed_files(struct search *search, struct location root,
+                                const struct stat *status, size_t known_damage, struct error *error)
+{
+    struct opening *opening = &search->input->opening;
+    size_t stale_end = opening->damage.count;
+    char **view = ARRAY_ADD(search->input->unpacked);
+    if (!unpack_files_under(root, status, opening, view, error)) {
+        return false;
+    }
+    if (*view) {
+        search_rounds(search, (struct location){*view, root.name}, status);
+    }
+    if (search->has_found) {
+        for (size_t i = stale_end; i < opening->damage.count; i++) {
+            opening->damage.items[known_damage + i - stale_end] = opening->damage.items[i];
+        }
+        opening->damage.count -= stale_end - known_damage;
+    }
+    return true;
+}
+
+static const char *known_formats(struct pool *pool)
+{
+    struct buffer known = {0};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        buffer_printf(&known, "%s, ", formats[i]->name);
+    }
+    buffer_append_string(&known, "or an archive of one");
+    return pool_adopt(pool, buffer_release(&known));
+}
+
+/* Damage from `first_damage` on is this path's, and may be why it has no trace. */
+static bool search_tree(struct search *search, struct location root, const struct stat *status,
+                        size_t first_damage, struct error *error)
+{
+    struct opening *opening = &search->input->opening;
+    size_t known_damage = opening->damage.count;
+    search_rounds(search, root, status);
+    if (!search->has_found && !search_packed_files(search, root, status, known_damage, error)) {
+        return false;
+    }
+    if (search->has_found) {
+        return true;
+    }
+    return opening->damage.count > first_damage
+               ? error_set(error, "no trace was found in %s: %s", root.name,
+                           opening->damage.items[first_damage])
+               : error_set(error, "no trace was found in %s; the known formats are %s", root.name,
+                           known_formats(&opening->pool));
+}
+
+static bool refuse_file(struct input *input, struct location file, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (formats[i]->is_part && formats[i]->is_part(file.path)) {
@@ -152,14 +225,11 @@ static bool refuse_file(const struct input *input, struct location file, struct 
     if (read_file_start(file.path, &(char){0}, 1) == 0) {
         return error_set(error, "%s is not a trace: it is empty", file.name);
     }
-    struct buffer known = {0};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        buffer_printf(&known, "%s, ", formats[i]->name);
+    if (is_packed(file.path)) {
+        return error_set(error, "%s " PACKED_BUT_UNREADABLE, file.name);
     }
-    error_set(error, "%s is not a trace in a known format: %sor an archive of one", file.name,
-              buffer_string(&known));
-    buffer_free(&known);
-    return false;
+    return error_set(error, "%s is not a trace in a known format: %s", file.name,
+                     known_formats(&input->opening.pool));
 }
 
 static struct location sole_file_in(struct input *input, const char *folder, const char *name)

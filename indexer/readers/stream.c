@@ -10,6 +10,8 @@ enum {
     START_RESUME = 3
 };
 
+static const char discarded[] = "the tracer discarded events";
+
 static int64_t later(int64_t a, int64_t b)
 {
     return a > b ? a : b;
@@ -71,16 +73,27 @@ static struct pending_notice *queue_loss(struct stream *stream, enum notice_caus
     return loss;
 }
 
-void stream_lose(struct stream *stream, enum notice_cause cause, int64_t from, int64_t to,
-                 int64_t count, const char *what)
+static void queue_named_loss(struct stream *stream, enum notice_cause cause, int64_t from,
+                             int64_t to, int64_t count, const char *what)
 {
     queue_loss(stream, cause, from, to, xasprintf("%s: %s", stream->name, what))->notice.count =
         count;
+}
+
+static void queue_gap(struct stream *stream, int64_t from, int64_t to)
+{
+    queue(stream, NOTICE_GAP, from);
+    if (to != FOREVER) {
+        queue(stream, NOTICE_RESUME, to);
+    }
+}
+
+void stream_lose(struct stream *stream, enum notice_cause cause, int64_t from, int64_t to,
+                 int64_t count, const char *what)
+{
+    queue_named_loss(stream, cause, from, to, count, what);
     if (stream->cpu != NO_CPU && to > from) {
-        queue(stream, NOTICE_GAP, from);
-        if (to != FOREVER) {
-            queue(stream, NOTICE_RESUME, to);
-        }
+        queue_gap(stream, from, to);
     }
 }
 
@@ -124,9 +137,8 @@ static int64_t known_until(const struct stream *stream)
 
 static void queue_lost_packets(struct stream *stream, int64_t from, int64_t to, const char *what)
 {
-    queue_loss(stream, CAUSE_LOST_PACKETS, from, to, xasprintf("%s: %s", stream->name, what));
-    queue(stream, NOTICE_GAP, from);
-    queue(stream, NOTICE_RESUME, to);
+    queue_named_loss(stream, CAUSE_LOST_PACKETS, from, to, UNKNOWN_COUNT, what);
+    queue_gap(stream, from, to);
 }
 
 void stream_begin_packet(struct stream *stream, const struct packet_facts *packet)
@@ -152,10 +164,9 @@ void stream_begin_packet(struct stream *stream, const struct packet_facts *packe
         queue_time_fault(stream, "two packets overlap", stream->packet.end, packet->begin);
     }
     if (packet->lost_events != 0) {
-        queue_loss(stream, CAUSE_LOST_EVENTS, previous_end,
-                   packet->end == NO_TIME ? FOREVER : packet->end,
-                   xasprintf("%s: the tracer discarded events", stream->name))
-            ->notice.count = packet->lost_events;
+        queue_named_loss(stream, CAUSE_LOST_EVENTS, previous_end,
+                         packet->end == NO_TIME ? FOREVER : packet->end, packet->lost_events,
+                         discarded);
     }
     stream->packet = *packet;
 }
@@ -164,8 +175,7 @@ void stream_end_packet(struct stream *stream)
 {
     /* A tracer discards events while its packet is full, which is after the last one in it. */
     if (stream->packet.lost_events != 0) {
-        queue(stream, NOTICE_GAP, stream->packet.begin);
-        queue(stream, NOTICE_RESUME, known_until(stream));
+        queue_gap(stream, stream->packet.begin, known_until(stream));
     }
     stream->packet.begin = known_until(stream);
 }
@@ -191,12 +201,9 @@ void stream_lose_events(struct stream *stream, int64_t until, int64_t count)
     stream->lacks_start |= !stream->has_begun;
     stream_resume(stream, until);
     int64_t from = known_until(stream);
-    queue_loss(stream, CAUSE_LOST_EVENTS, from, until,
-               xasprintf("%s: the tracer discarded events", stream->name))
-        ->notice.count = count;
-    queue(stream, NOTICE_GAP, from);
+    queue_named_loss(stream, CAUSE_LOST_EVENTS, from, until, count, discarded);
+    queue_gap(stream, from, until);
     if (until != FOREVER) {
-        queue(stream, NOTICE_RESUME, until);
         stream->packet.begin = until;
     }
 }

@@ -77,12 +77,12 @@ void stream_begin_packet(struct stream *stream, const struct packet_facts *packe
 void stream_end_packet(struct stream *stream);
 /* Nothing is readable from here to the next packet. It takes the place of stream_end_packet(). */
 void stream_damage(struct stream *stream, const char *detail);
-/* For a format without packets: the stream's CPU shows nothing from `from` to `to`, or FOREVER. */
+/* For a stream of losses alone: its CPU shows nothing from `from` to `to`, or FOREVER. */
 void stream_lose(struct stream *stream, enum notice_cause cause, int64_t from, int64_t to,
                  int64_t count, const char *what);
 void stream_fault(struct stream *stream, enum notice_cause cause, const char *detail);
 void stream_finish(struct stream *stream);
-/* For a format without packets. A loss runs from the latest event, or else the trace's start. */
+/* For events without packets. A loss runs from the latest event, or else the trace's start. */
 void stream_lose_events(struct stream *stream, int64_t until, int64_t count);
 void stream_settle_event(struct stream *stream, int64_t ts);
 

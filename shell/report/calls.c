@@ -249,7 +249,7 @@ static void describe_failure(struct section *section, const struct source *sourc
 void gather_failures(struct report *report, struct source *source)
 {
     struct section *section = &report->sections[SECTION_FAILURES];
-    if (!section_needs(section, source, "syscalls")) {
+    if (!section_needs(section, source, "syscall_errors")) {
         return;
     }
     /* Plain columns come from the row that min() or max() picks: the commonest path's first. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tests/support/database.h"
 #include "tests/support/script.h"
 #include "tests/support/transcript.h"
 
@@ -129,6 +130,53 @@ static void a_cut_archive_keeps_what_came_before(void **state)
     }
 }
 
+static void compress_in_place(const char *path)
+{
+    struct archive *archive =
+        begin_archive(formatted("%s.xz", path), ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_XZ);
+    add_file(archive, "data", contents_of(path));
+    assert_int_equal(archive_write_free(archive), ARCHIVE_OK);
+    assert_int_equal(unlink(path), 0);
+}
+
+static void packed_files_in_a_folder_are_read_as_if_unpacked(void **state)
+{
+    (void)state;
+    const char *trace = write_script(SCRIPT);
+    compress_in_place(path_in(trace, "metadata"));
+    assert_string_equal(transcribe(trace, SHOW_ALL), TRANSCRIPT);
+    compress_in_place(path_in(trace, "c_0"));
+    assert_string_equal(transcribe(trace, SHOW_ALL), TRANSCRIPT);
+    assert_int_equal(access(path_in(trace, "c_1"), R_OK), 0);
+
+    const char *folder = new_scratch_folder();
+    const char *inner = path_in(folder, "inner");
+    end_with_trace(begin_archive(inner, ARCHIVE_FORMAT_TAR_GNUTAR, ARCHIVE_FILTER_GZIP));
+    assert_string_equal(transcribe(folder, SHOW_ALL), TRANSCRIPT);
+
+    const char *outer = new_archive_path();
+    struct archive *archive = begin_archive(outer, ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE);
+    add_file(archive, "a/b/inner", contents_of(inner));
+    assert_int_equal(archive_write_free(archive), ARCHIVE_OK);
+    assert_string_equal(transcribe(outer, SHOW_ALL), TRANSCRIPT);
+}
+
+static void what_is_not_unpacked_is_named(void **state)
+{
+    (void)state;
+    const char *trace = write_script(SCRIPT);
+    compress_in_place(path_in(trace, "c_0"));
+    expect_mention(trace, "c_0.xz was left out");
+
+    const char *folder = new_scratch_folder();
+    write_test_file(path_in(folder, "nothing"), "", 0);
+    compress_in_place(path_in(folder, "nothing"));
+    expect_mention(path_in(folder, "nothing.xz"), "it is empty");
+    expect_mention(folder, "the known formats are CTF, ");
+    assert_int_equal(truncate(path_in(folder, "nothing.xz"), 10), 0);
+    expect_mention(path_in(folder, "nothing.xz"), "cut or damaged at its start");
+}
+
 static void a_vast_entry_is_refused_before_it_is_written(void **state)
 {
     (void)state;
@@ -167,6 +215,8 @@ int main(void)
         cmocka_unit_test(nothing_is_written_outside_or_left_behind),
         cmocka_unit_test(a_hard_link_is_the_file_that_it_names),
         cmocka_unit_test(a_cut_archive_keeps_what_came_before),
+        cmocka_unit_test(packed_files_in_a_folder_are_read_as_if_unpacked),
+        cmocka_unit_test(what_is_not_unpacked_is_named),
         cmocka_unit_test(a_vast_entry_is_refused_before_it_is_written),
         cmocka_unit_test(both_readers_agree_on_a_real_trace),
     };

@@ -8,8 +8,9 @@
 #include "common/temporary.h"
 #include "indexer/readers/archive.h"
 #include "tests/support/bytes.h"
-#include "tests/support/mutation.h"
+#include "tests/support/corruption.h"
 #include "tests/support/program.h"
+#include "tests/support/transcript.h"
 
 enum {
     SECONDS = 1058881616,
@@ -230,6 +231,8 @@ static void what_the_format_lacks_is_not_zero(void **state)
     expect_failure(tracelite("run", path, "syscall_errors"), 1,
                    "needs the return values of calls, which this format does not record\n");
     assert_null(strstr(tracelite("info", path).out, "lttng"));
+    assert_int_equal(tracelite("report", path, "-o", scratch_path("lacks.md")).status, 0);
+    expect_contains(file_text(scratch_path("lacks.md")), "Failing system calls\n\n- Not known");
 }
 
 static void every_layout_gives_the_same_rows(void **state)
@@ -257,6 +260,31 @@ static void what_cannot_be_read_is_named(void **state)
     const char *folder = write_trace(usual);
     assert_int_equal(rename(formatted("%s/out.trace1", folder), formatted("%s/other0", folder)), 0);
     expect_contains(index_refusal(folder), "are not two CPUs of one LTT trace");
+
+    folder = write_trace(usual);
+    write_text(folder, "second", "\n\2\x40\1\n\2\x40\2");
+    expect_contains(buffer_string(&index_trace(folder)->warnings),
+                    "second was left out: Perfetto cannot be merged with LTT");
+}
+
+static void a_64_bit_trace_is_refused_and_not_misread(void **state)
+{
+    (void)state;
+    struct text narrow = contents_of(formatted("%s/out.trace0", write_trace(usual)));
+    struct writer wide = {0};
+    buffer_append(&wide.out.buffer, narrow.data, 13);
+    bytes_put(&wide.out, 8, 0);
+    buffer_append(&wide.out.buffer, narrow.data + 13, narrow.length - 13);
+    save(&wide, scratch_path("wide"));
+    expect_contains(index_refusal(scratch_path("wide")), "from a 64-bit machine");
+
+    const char *folder = new_folder();
+    assert_int_equal(mkdir(formatted("%s/cpu", folder), 0777), 0);
+    assert_int_equal(mkdir(formatted("%s/info", folder), 0777), 0);
+    write_text(folder, "info/system.xml", "<system arch_size=\"LP64\" ltt_block_size=\"256\">");
+    expect_contains(index_refusal(folder), "from a 64-bit machine");
+    write_text(folder, "info/system.xml", "<system arch_size=\"ILP32\" ltt_block_size=\"256\">");
+    expect_contains(index_refusal(folder), "its folder cpu has no file");
 }
 
 static void damage_keeps_what_is_readable(void **state)
@@ -343,6 +371,7 @@ int main(void)
         cmocka_unit_test(what_the_format_lacks_is_not_zero),
         cmocka_unit_test(every_layout_gives_the_same_rows),
         cmocka_unit_test(what_cannot_be_read_is_named),
+        cmocka_unit_test(a_64_bit_trace_is_refused_and_not_misread),
         cmocka_unit_test(damage_keeps_what_is_readable),
         cmocka_unit_test(a_real_converted_trace_reads_the_same_turned_back),
     };

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "tests/support/bytes.h"
-#include "tests/support/mutation.h"
+#include "tests/support/corruption.h"
 #include "tests/support/program.h"
 
 enum {
@@ -31,14 +31,14 @@ enum marker_id {
     MARKER_COUNT,
 };
 
-/* `sizes` has a digit for each integer and an s for a string. */
+/* `sizes` has a digit for each integer and an s for a string; l is a long. */
 static const struct marker {
     const char *channel, *name, *format, *sizes;
     unsigned id;
 } markers[MARKER_COUNT] = {
     {"kernel", "sched_schedule", "prev_pid %d next_pid %d prev_state #2d%ld", "442", 0},
-    {"kernel", "syscall_entry", "ip #p%ld syscall_id #2u%u", "42", 1},
-    {"kernel", "syscall_exit", "ret %ld", "4", 2},
+    {"kernel", "syscall_entry", "ip #p%ld syscall_id #2u%u", "l2", 1},
+    {"kernel", "syscall_exit", "ret %ld", "l", 2},
     {"kernel", "page_fault_nosem_entry", "trap_id #2u%u", "2", 3},
     {"kernel", "page_fault_nosem_exit", " ", "", 4},
     {"kernel", "irq_entry", "irq_id #2u%u kernel_mode #1u%u", "21", 5},
@@ -46,10 +46,10 @@ static const struct marker {
     {"kernel", "sched_try_wakeup", "pid %d cpu_id %u", "44", 7},
     {"kernel", "process_fork", "parent_pid %d child_pid %d child_tgid %d", "444", 8},
     {"fs", "open", "fd %d filename %s", "4s", 0},
-    {"fs", "read", "count %zu fd %u", "44", 1},
+    {"fs", "read", "count %zu fd %u", "l4", 1},
     {"task_state", "process_state", "pid %d parent_pid %d name %s tgid %d", "44s4", 0},
     {"vm_state", "vm_map", "pid %d", "4", 0},
-    {"kernel", "wide", "rw(A,B) #1d%d sector %llu ip 0x%lX", "184", 300},
+    {"kernel", "wide", "rw(A,B) #1d%d sector %llu ip 0x%lX", "18l", 300},
 };
 
 struct sample {
@@ -64,6 +64,7 @@ struct variant {
     unsigned minor, alignment;
     bool is_big_endian;
     const char *lossy_channel;
+    bool is_64_bit;
 };
 
 /* Thread 10 faults inside a read, sleeps, and comes back on the other CPU. */
@@ -80,6 +81,11 @@ static const struct sample story[] = {
     {85, FORK, {10, 11, 11}, {0}, 1},      {90, WIDE, {-2, INT64_C(1) << 40, 7}, {0}, 1},
 };
 
+static unsigned long_size(struct variant variant)
+{
+    return variant.is_64_bit ? 8 : 4;
+}
+
 static void align(struct bytes *out, struct variant variant, size_t size)
 {
     size = variant.minor == 3 && size > variant.alignment ? variant.alignment : size;
@@ -88,9 +94,14 @@ static void align(struct bytes *out, struct variant variant, size_t size)
     }
 }
 
-static void put_event(struct bytes *out, struct variant variant, unsigned id, const char *sizes,
+static void put_event(struct bytes *out, struct variant variant, unsigned id, const char *layout,
                       const struct sample *sample)
 {
+    char resolved[8] = {0};
+    for (size_t i = 0; layout[i]; i++) {
+        resolved[i] = (char)(layout[i] == 'l' ? '0' + (int)long_size(variant) : layout[i]);
+    }
+    const char *sizes = resolved;
     uint64_t cycle = FIRST_CYCLE + sample->cycle;
     align(out, variant, 4);
     bytes_put(out, 4, (uint64_t)(id > 28 ? 29 : id) << 27 | cycle % (1 << 27));
@@ -119,7 +130,7 @@ static void put_metadata(struct bytes *out, struct variant variant)
 {
     for (const struct marker *marker = markers; marker < markers + MARKER_COUNT; marker++) {
         const struct sample declaration = {
-            .values = {marker->id, 0x04, 0x04, 0x04, 0x04},
+            .values = {marker->id, 4, long_size(variant), long_size(variant), long_size(variant)},
             .texts = {marker->channel, marker->name, marker->format}};
         put_event(out, variant, 0, "ss21111", &declaration);
         bytes_put(out, 1, variant.alignment);
@@ -138,7 +149,7 @@ static void write_channel(const char *folder, struct variant variant, const char
         {4, 0x00D6B7ED},
         {1, 2},
         {1, variant.minor},
-        {1, 4},
+        {1, long_size(variant)},
         {1, variant.alignment},
         {8, 1262304000},
         {8, 5},
@@ -222,8 +233,9 @@ static void every_layout_gives_the_same_rows(void **state)
     const char *sql = "SELECT ts, cpu, tid, name, fields FROM events WHERE name NOT LIKE 'meta%'";
     const char *expected = query_rows(index_trace(write_trace(usual)), sql);
     const struct variant variants[] = {
-        {3, 0, false, NULL}, {3, 4, true, NULL}, {4, 0, false, NULL},
-        {4, 4, false, NULL}, {5, 0, true, NULL}, {6, 4, false, NULL},
+        {3, .alignment = 0},       {3, 4, .is_big_endian = true}, {4, .alignment = 0},
+        {4, .alignment = 4},       {5, 0, .is_big_endian = true}, {6, .alignment = 4},
+        {3, 8, .is_64_bit = true}, {6, 0, .is_64_bit = true},     {6, 8, true, .is_64_bit = true},
     };
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         expect_rows(index_trace(write_trace(variants[i])), sql, expected);

@@ -1,8 +1,11 @@
-/* Seeded damage to a trace that is one file. */
+/* Seeded cuts and corruptions of a trace's file. */
 #pragma once
 
 /*
- * Reads so many cut or altered copies to their end, failing the test if time goes back in one.
- * Returns how many were not refused.
+ * Reads so many spoilt copies of a trace that is one file to their end, failing the test if time
+ * goes back in one. Returns how many were not refused.
  */
 unsigned count_readable_corruptions(const char *path, unsigned copies);
+
+/* Runs `index` on `trace` with its file `path` spoilt in place: it succeeds, or says why not. */
+void expect_survives_damage(const char *trace, const char *path, unsigned rounds);

@@ -5,6 +5,7 @@
 #include "common/io.h"
 #include "indexer/readers/ltt/buffers.h"
 #include "indexer/readers/ltt/companions.h"
+#include "indexer/readers/packed_files.h"
 
 /* Offsets in a file, most of them in the record that starts the trace. */
 enum {
@@ -26,6 +27,8 @@ enum {
     MAX_LTT_CPUS = 256,
 };
 
+#define ONLY_32_BITS "is from a 64-bit machine; only 32-bit LTT traces can be read"
+
 struct trace {
     struct opening *opening;
     ARRAY(struct buffer_file) files;
@@ -42,11 +45,20 @@ static bool read_header(const char *path, uint8_t header[HEADER_BYTES], bool *is
            has_ltt_magic(header + AT_MAGIC, is_big_endian);
 }
 
+/* The first record holds a struct timeval, which a 64-bit kernel makes 8 bytes longer. */
+static bool has_wide_header(const char *path)
+{
+    uint8_t header[HEADER_BYTES];
+    bool is_big_endian = false;
+    return read_file_start(path, header, HEADER_BYTES) == HEADER_BYTES &&
+           header[0] == RECORD_BUFFER_START && has_ltt_magic(header + AT_MAGIC + 8, &is_big_endian);
+}
+
 static bool recognises_original(const char *path)
 {
     uint8_t header[HEADER_BYTES];
     bool is_big_endian = false;
-    return read_header(path, header, &is_big_endian);
+    return read_header(path, header, &is_big_endian) || has_wide_header(path);
 }
 
 static bool recognises_converted(const char *path)
@@ -102,7 +114,9 @@ static bool add_original_file(struct trace *trace, struct location location, int
     bool is_big = false;
     struct stat status;
     if (stat(location.path, &status) != 0 || !read_header(location.path, header, &is_big)) {
-        return error_set_errno(error, "cannot read %s", location.name);
+        return has_wide_header(location.path)
+                   ? error_set(error, "%s " ONLY_32_BITS, location.name)
+                   : error_set_errno(error, "cannot read %s", location.name);
     }
     if (header[AT_MAJOR] != 2 || header[AT_MINOR] < 2 || header[AT_MINOR] > 3) {
         return error_set(error, "%s is in LTT format %d.%d; only 2.2 and 2.3 can be read",
@@ -130,11 +144,6 @@ static bool add_original_file(struct trace *trace, struct location location, int
     return add_file(trace, &file, error);
 }
 
-static bool is_regular(const struct folder_entry *entry)
-{
-    return !entry->failure && S_ISREG(entry->status.st_mode);
-}
-
 static size_t shared_length(const char *a, const char *b)
 {
     size_t length = 0;
@@ -158,7 +167,7 @@ static void find_companions(struct trace *trace, struct buffer *description)
     for (size_t i = 0; i < folder.entries.count; i++) {
         const struct folder_entry *entry = &folder.entries.items[i];
         size_t likeness = 1 + shared_length(entry->base_name, base_name_of(first.path));
-        if (!is_regular(entry)) {
+        if (!folder_entry_is_file(entry)) {
             continue;
         }
         if (strcmp(entry->base_name, "sysInfo.out") == 0) {
@@ -227,6 +236,9 @@ static bool find_converted(struct trace *trace, struct buffer *description, stru
               folder_list(cpu_folder(systems[0], &opening->pool), &opening->pool, &folder, error);
     const char *size = system_value(buffer_string(description), "ltt_block_size", &opening->pool);
     const char *order = system_value(buffer_string(description), "endian", &opening->pool);
+    const char *model = system_value(buffer_string(description), "arch_size", &opening->pool);
+    ok = ok &&
+         (!model || !strstr(model, "64") || error_set(error, "%s " ONLY_32_BITS, systems[0].name));
     unsigned long long block_size = size ? strtoull(size, NULL, 10) : 0;
     struct buffer_file file = {
         .layout = {true, order && strcmp(order, "BIG_ENDIAN") == 0, false, UINT64_MAX},
@@ -236,12 +248,18 @@ static bool find_converted(struct trace *trace, struct buffer *description, stru
     };
     for (size_t i = 0; ok && i < folder.entries.count; i++) {
         const struct folder_entry *entry = &folder.entries.items[i];
-        if (is_regular(entry) && !entry->base_name[strspn(entry->base_name, "0123456789")]) {
+        if (folder_entry_is_file(entry) &&
+            !entry->base_name[strspn(entry->base_name, "0123456789")]) {
             file.file = (struct walk_file){entry->location, (uint64_t)entry->status.st_size,
                                            cpu_of_name(entry->base_name, true)};
             ok = add_file(trace, &file, error);
         }
+        note_packed_stream(opening, entry);
     }
+    ok =
+        ok && (trace->files.count > 0 ||
+               error_set(error, "%s describes an LTT trace, but its folder cpu has no file 0, 1...",
+                         systems[0].name));
     free(folder.entries.items);
     choose_fraction(trace);
     opening->info.format = "converted LTT";
