@@ -15,12 +15,15 @@ add_library(tracelite_indexer STATIC
   dialects/capabilities.c
   dialects/ltt.c
   dialects/lttng.c
+  dialects/lttng_ust.c
   dialects/perf.c
   dialects/perfetto.c
   dialects/prev_state.c
   dialects/tracepoints.c
   dialects/translate.c
   dialects/translate_calls.c
+  dialects/translate_program.c
+  dialects/translate_stacks.c
   state/block.c
   state/call_types.c
   state/calls.c
@@ -36,8 +39,14 @@ add_library(tracelite_indexer STATIC
   state/losses.c
   state/machine.c
   state/processes.c
+  state/program/address_space.c
+  state/program/frames.c
+  state/program/heap.c
+  state/program/locks.c
+  state/program/program.c
+  state/program/spans.c
+  state/program/stacks.c
   state/scheduler.c
-  state/spans.c
   state/strings.c
   state/system.c
   state/thread_states.c

@@ -16,6 +16,7 @@ struct job {
     struct survey survey;
     struct trace_span span;
     int64_t from_ts, to_ts;
+    struct symbols *symbols;
     struct stages stages;
 };
 
@@ -127,6 +128,18 @@ static bool finish(struct job *job, struct error *error)
     return is_done && store_publish(job->stages.store, error);
 }
 
+static bool find_symbols(struct job *job, struct error *error)
+{
+    const struct symbols_options options = {
+        .sysroot = job->options->sysroot,
+        .kallsyms = job->options->kallsyms,
+        .hostname = input_info(job->input)->hostname,
+        .recorded_ns = job->span.has_epoch ? job->span.start_ns : 0,
+    };
+    job->symbols = symbols_new(&options, error);
+    return job->symbols != NULL;
+}
+
 static bool run(struct job *job, struct error *error)
 {
     const struct index_options *options = job->options;
@@ -142,7 +155,7 @@ static bool run(struct job *job, struct error *error)
     if (!job->input ||
         !survey_trace(job->input, may_have_switches(input_info(job->input), &job->catalog),
                       options->from || options->to, &job->survey, error) ||
-        !resolve_window(job, error)) {
+        !resolve_window(job, error) || !find_symbols(job, error)) {
         return false;
     }
     const struct store_options store = {options->output, options->force, job->from_ts, job->to_ts,
@@ -152,8 +165,9 @@ static bool run(struct job *job, struct error *error)
     if (!job->stages.reader) {
         return false;
     }
-    job->stages.replay = replay_new(&(struct replay_options){
-        options, input_info(job->input), &job->catalog, &job->survey, job->from_ts, job->to_ts});
+    job->stages.replay =
+        replay_new(&(struct replay_options){options, input_info(job->input), &job->catalog,
+                                            &job->survey, job->symbols, job->from_ts, job->to_ts});
     return stages_replay(&job->stages, error) && finish(job, error);
 }
 
@@ -168,6 +182,7 @@ bool index_traces(const struct index_options *options, struct error *error)
     bool is_done = run(&job, error);
 
     replay_free(job.stages.replay);
+    symbols_free(job.symbols);
     summaries_free(job.stages.summaries);
     store_free(job.stages.store);
     if (job.stages.reader) {

@@ -23,7 +23,8 @@ struct index_options {
     const char *events; /* "all", "none" or comma-separated globs */
     const char *from;   /* as typed: see common/time_spec.h */
     const char *to;
-    const char *arch; /* whose system call numbers the trace uses */
+    const char *arch;               /* whose system call numbers the trace uses */
+    const char *sysroot, *kallsyms; /* see symbols/symbols.h */
     enum reader_choice reader;
     uint64_t checkpoint_every; /* events */
     unsigned jobs;

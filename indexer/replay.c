@@ -84,6 +84,14 @@ static int64_t foresee(void *context, int32_t cpu)
     return UNKNOWN;
 }
 
+static void warn(void *context, const char *message)
+{
+    const struct index_options *options = ((const struct replay *)context)->options.index;
+    if (options->on_warning) {
+        options->on_warning(options->context, message);
+    }
+}
+
 static bool declares(const struct catalog *catalog, enum action_kind kind)
 {
     for (size_t i = 0; i < catalog->types.count; i++) {
@@ -116,7 +124,9 @@ struct replay *replay_new(const struct replay_options *options)
         .from_ts = options->from_ts,
         .to_ts = options->to_ts,
         .foresee = foresee,
+        .warn = warn,
         .context = replay,
+        .symbols = options->symbols,
     });
     replay->translator = translator_new(catalog, options->index->arch, replay->machine);
     replay->totals.arch = translator_arch(replay->translator);

@@ -15,6 +15,7 @@ struct replay_options {
     const struct input_info *info;
     const struct catalog *catalog;
     const struct survey *survey;
+    struct symbols *symbols;
     int64_t from_ts, to_ts;
 };
 

@@ -22,6 +22,7 @@ CREATE TABLE checkpoint_threads (
     syscall_id INTEGER REFERENCES syscall_names (id), -- the call that it is known to be in
     syscall_ts INTEGER,                             -- the ts of its open row in syscall_rows, or of one that a later exit may reveal
     syscall_seq INTEGER,                            -- the seq of that row
+    lock_ts INTEGER,                                -- the ts of its open row in lock_wait_rows
     PRIMARY KEY (checkpoint_id, thread_id)
 ) WITHOUT ROWID;
 

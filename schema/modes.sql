@@ -82,17 +82,19 @@ CREATE TABLE lock_wait_rows (
     dur INTEGER NOT NULL,                           -- how long it lasted
     thread_id INTEGER NOT NULL REFERENCES threads (id), -- who waited
     address_id INTEGER REFERENCES strings (id),     -- the lock
-    stack_id INTEGER,                               -- where it waited
+    stack_id INTEGER REFERENCES stack_rows (id),    -- where it waited
+    kind_id INTEGER NOT NULL REFERENCES strings (id), -- what recorded it
     status_id INTEGER NOT NULL REFERENCES status_names (id), -- how much of it was seen
     PRIMARY KEY (ts, seq)
 ) WITHOUT ROWID;
 
 CREATE VIEW lock_waits AS SELECT
-    -- One row per wait on a futex: a mutex, but also a condition variable or a join.
+    -- One row per wait for a lock. Futexes also stand for condition variables and joins.
     r.ts AS ts,                                     -- when it began
     r.dur AS dur,                                   -- how long it was seen to last
     (SELECT text FROM strings WHERE id = r.address_id) AS address, -- of the lock in its process, in hex
-    r.stack_id AS stack_id,                         -- the call stack of the wait; NULL for a futex
+    r.stack_id AS stack_id,                         -- its row in stacks, where the trace has stacks or spans
+    (SELECT text FROM strings WHERE id = r.kind_id) AS kind, -- futex for the kernel's wait; library for a traced call, whether or not it slept
     (SELECT name FROM status_names WHERE id = r.status_id) AS status, -- complete, lost, no_return, no_start or no_end
     r.thread_id AS thread_id,                       -- who waited
     t.tid AS tid,                                   -- its thread id in the kernel

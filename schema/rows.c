@@ -27,6 +27,12 @@ const struct table_info table_infos[TABLE_COUNT] = {
     [TABLE_SIGNALS] = {INSTANTS(signal_row, "signals")},
     [TABLE_COUNTERS] = {INSTANTS(counter_row, "counters")},
     [TABLE_SPANS] = {INTERVALS(span_row, "spans")},
+    [TABLE_SAMPLES] = {INSTANTS(sample_row, "samples")},
+    [TABLE_ALLOCATIONS] = {INTERVALS(allocation_row, "allocations")},
+    [TABLE_STACKS] = {"stack_rows", "stacks", .arrival = ARRIVAL_BY_ID, WIDTH(stack_row)},
+    [TABLE_FRAMES] = {"frames", "frames", WIDTH(frame_row),
+                      .text_members = TEXT(frame_row, name) | TEXT(frame_row, object) |
+                                      TEXT(frame_row, address) | TEXT(frame_row, file)},
 
     [TABLE_CHECKPOINTS] = {"checkpoints", "checkpoints", WIDTH(checkpoint_row)},
     [TABLE_CHECKPOINT_THREADS] = {"checkpoint_threads", .arrival = ARRIVAL_BY_KEY,

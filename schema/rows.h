@@ -20,8 +20,9 @@ typedef int64_t row_text_t;
  * and lets the store put rows back in order although they arrive as they end.
  */
 struct row_key {
-    int64_t order; /* counts the table's keys from 0; not stored */
-    int64_t ts;    /* UNKNOWN gives up the place: no row will have it */
+    int64_t
+        order;  /* counts the table's keys from 0, or is -1 if taken after its time; not stored */
+    int64_t ts; /* UNKNOWN gives up the place: no row will have it */
     int64_t seq;
 };
 
@@ -37,7 +38,7 @@ struct cpu_slice_row {
 
 struct thread_state_row {
     struct row_key key;
-    int64_t dur, thread_id, state_id, reason_id, cpu, syscall_id, status_id;
+    int64_t dur, thread_id, state_id, reason_id, cpu, syscall_id, stack_id, status_id;
 };
 
 struct wakeup_row {
@@ -59,7 +60,7 @@ struct interrupt_row {
 
 struct lock_wait_row {
     struct row_key key;
-    int64_t dur, thread_id, address_id, stack_id, status_id;
+    int64_t dur, thread_id, address_id, stack_id, kind_id, status_id;
 };
 
 struct block_request_row {
@@ -89,7 +90,31 @@ struct counter_row {
 
 struct span_row {
     struct row_key key;
-    int64_t dur, thread_id, depth, name_id, status_id;
+    int64_t dur, self_dur, thread_id, depth, frame_id, stack_id;
+    int64_t running_dur, runnable_dur, blocked_dur, status_id;
+};
+
+struct sample_row {
+    struct row_key key;
+    int64_t cpu, thread_id, event_id, weight, unit_id, stack_id;
+};
+
+struct allocation_row {
+    struct row_key key;
+    int64_t dur, thread_id, address_id, bytes, freed_ts, freeing_thread_id;
+    int64_t stack_id, is_inherited, status_id;
+};
+
+struct stack_row {
+    int64_t id, parent_id, frame_id, depth;
+};
+
+struct frame_row {
+    int64_t id;
+    row_text_t name;
+    int64_t has_symbol;
+    row_text_t object, address, file;
+    int64_t line, is_kernel;
 };
 
 struct checkpoint_row {
@@ -98,7 +123,7 @@ struct checkpoint_row {
 
 struct checkpoint_thread_row {
     int64_t checkpoint_id, thread_id, cpu_dur, state_id, state_ts, state_seq;
-    int64_t mode_id, syscall_id, syscall_ts, syscall_seq;
+    int64_t mode_id, syscall_id, syscall_ts, syscall_seq, lock_ts;
 };
 
 struct checkpoint_cpu_row {
@@ -209,6 +234,10 @@ enum table {
     TABLE_SIGNALS,
     TABLE_COUNTERS,
     TABLE_SPANS,
+    TABLE_SAMPLES,
+    TABLE_ALLOCATIONS,
+    TABLE_STACKS,
+    TABLE_FRAMES,
     TABLE_CHECKPOINTS,
     TABLE_CHECKPOINT_THREADS,
     TABLE_CHECKPOINT_CPUS,

@@ -77,6 +77,7 @@ CREATE TABLE thread_state_rows (
     reason_id INTEGER REFERENCES reason_names (id), -- why it was runnable
     cpu INTEGER,                                    -- where it ran, or next ran
     syscall_id INTEGER REFERENCES syscall_names (id), -- the call that it was in
+    stack_id INTEGER REFERENCES stack_rows (id),    -- where it left its CPU
     status_id INTEGER NOT NULL REFERENCES status_names (id), -- how much of it was seen
     PRIMARY KEY (ts, seq)
 ) WITHOUT ROWID;
@@ -91,6 +92,7 @@ CREATE VIEW thread_states AS SELECT
     (SELECT name FROM reason_names WHERE id = r.reason_id) AS reason, -- why it was runnable: wakeup, preempted or new
     r.cpu AS cpu,                                   -- where it ran, or next ran if it was runnable
     (SELECT name FROM syscall_names WHERE id = r.syscall_id) AS syscall, -- the call that it was in while off the CPU
+    r.stack_id AS stack_id,                         -- while off the CPU, the row in stacks of where it left it
     (SELECT name FROM status_names WHERE id = r.status_id) AS status, -- complete, lost, no_return, no_start or no_end
     r.thread_id AS thread_id,                       -- the thread
     t.tid AS tid,                                   -- its thread id in the kernel

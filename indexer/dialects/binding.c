@@ -13,6 +13,8 @@ static bool suits_role(enum role role, enum field_kind kind)
     case ROLE_PATH:
         return kind == FIELD_TEXT;
     case ROLE_LIST:
+    case ROLE_STACK:
+    case ROLE_KERNEL_STACK:
         return kind == FIELD_JSON;
     case ROLE_FLAGS:
         return kind == FIELD_INTEGER || kind == FIELD_JSON;
@@ -144,6 +146,11 @@ bool dialect_bind(struct event_type *type, bool is_kept)
         bind_call_exceptions(type, binding->label, binding->slots);
     }
     bind_contexts(binding, type);
+    binding->has_stack = binding->context_slots[ROLE_STACK] != NO_SLOT ||
+                         binding->context_slots[ROLE_KERNEL_STACK] != NO_SLOT ||
+                         (binding->context_slots[ROLE_CALLER] != NO_SLOT &&
+                          (binding->kind == ACTION_HEAP || binding->kind == ACTION_LOCK_REQUEST ||
+                           binding->kind == ACTION_LOCK_GRANT));
     type->cpu_value = (uint32_t)(binding->context_slots[ROLE_CPU] + 1);
     return is_kept || binding->has_context || (binding->rule && binding->rule->roles);
 }

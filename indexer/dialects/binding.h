@@ -34,6 +34,11 @@ enum role {
     ROLE_ARGUMENT,
     ROLE_SECTOR,
     ROLE_SECTORS,
+    ROLE_OTHER_ADDRESS,
+    ROLE_BYTES,
+    ROLE_STACK, /* addresses, the innermost first, with perf's marks between kernel and user */
+    ROLE_KERNEL_STACK,
+    ROLE_CALLER, /* the return address of a traced function */
     ROLE_COUNT,
 };
 
@@ -115,10 +120,12 @@ struct binding {
     int32_t slots[ROLE_COUNT]; /* each role's place among the values, or NO_SLOT */
     int32_t context_slots[ROLE_COUNT];
     bool has_context;
+    bool has_stack;
     bool is_kept;
 
     /* The translator's, once it has seen an event of the type. */
     bool was_seen;
+    bool has_begun_span; /* as a marker */
     const struct call_type *call_type;
 };
 

@@ -7,6 +7,9 @@
 /* Stands beside the kinds of action: system call events that name their thread. */
 #define CALLS_WITH_TID KIND(ACTION_KINDS)
 
+/* And switches that come with a stack. */
+#define SWITCHES_WITH_STACK KIND(ACTION_KINDS + 1)
+
 enum {
     MAX_NEEDS = 3,
 };
@@ -61,15 +64,19 @@ static const struct need power = {
 static const struct capability {
     const char *name;
     const struct need *needs[MAX_NEEDS + 1];
-    unsigned details; /* of enum call_detail */
+    unsigned details;  /* of enum call_detail */
+    uint64_t or_kinds; /* any of which, if seen, will do instead */
 } capabilities[] = {
     {"cpu_usage", .needs = {&switches}},
     {"scheduling_latency", .needs = {&switches, &wakeups}},
     {"wakers", .needs = {&switches, &wakings}},
     {"syscalls", .needs = {&call_entries, &call_exits, &callers}},
-    {"syscall_errors", {&call_entries, &call_exits, &callers}, DETAIL_RETURNS},
-    {"file_io", {&call_entries, &call_exits, &callers}, DETAIL_PATHS | DETAIL_RETURNS},
-    {"lock_waits", {&call_entries, &call_exits, &callers}, DETAIL_ARGUMENTS},
+    {"syscall_errors", {&call_entries, &call_exits, &callers}, .details = DETAIL_RETURNS},
+    {"file_io", {&call_entries, &call_exits, &callers}, .details = DETAIL_PATHS | DETAIL_RETURNS},
+    {"lock_waits",
+     {&call_entries, &call_exits, &callers},
+     DETAIL_ARGUMENTS,
+     KIND(ACTION_LOCK_GRANT)},
     {"process_tree", .needs = {&forks, &execs}},
     {"state_dump", .needs = {&dumped_threads}},
     {"interrupts", .needs = {&interrupts}},
@@ -79,6 +86,29 @@ static const struct capability {
     {"kernel_log", .needs = {&messages}},
     {"signals", .needs = {&signals}},
     {"cpu_power", .needs = {&power}},
+};
+
+#define UST_CONTEXTS "lttng add-context --userspace --type vpid --type vtid --type ip"
+
+/* What shows the inside of a program. */
+static const struct program_capability {
+    const char *name;
+    uint64_t kinds; /* any of which, if seen, will do */
+    const char *what;
+    const char *with_lttng, *otherwise; /* commands; the first may be NULL */
+} program_capabilities[] = {
+    {"spans", KIND(ACTION_SPAN_ENTRY), "function entries or begin markers",
+     "lttng enable-event --userspace 'lttng_ust_cyg_profile:*,lttng_ust_statedump:*'"
+     " && " UST_CONTEXTS,
+     "trace-cmd record -e ftrace:print -e sched PROGRAM"},
+    {"samples", KIND(ACTION_SAMPLE), "profiler samples", NULL,
+     "perf record -g -e cpu-clock PROGRAM"},
+    {"allocations", KIND(ACTION_HEAP), "calls of malloc and free",
+     "lttng enable-event --userspace 'lttng_ust_libc:*,lttng_ust_statedump:*' && " UST_CONTEXTS,
+     "gprofng collect app -H on PROGRAM"},
+    {"off_cpu_stacks", SWITCHES_WITH_STACK, "switches with stacks or inside spans",
+     "lttng add-context --kernel --type callstack-kernel --type callstack-user",
+     "perf record -a -g -e sched:sched_switch -e sched:sched_waking"},
 };
 
 struct recorded {
@@ -111,6 +141,10 @@ static struct recorded survey_types(const struct catalog *catalog)
                                                    binding->context_slots[ROLE_VTID] != NO_SLOT)) {
             kinds |= CALLS_WITH_TID;
         }
+        if (binding->kind == ACTION_SWITCH && binding->has_stack) {
+            kinds |= SWITCHES_WITH_STACK;
+        }
+        kinds |= binding->has_begun_span ? KIND(ACTION_SPAN_ENTRY) : 0;
         recorded.declared |= kinds;
         recorded.seen |= binding->was_seen ? kinds : 0;
         recorded.dialect = binding->dialect->is_user_space ? recorded.dialect : binding->dialect;
@@ -120,6 +154,9 @@ static struct recorded survey_types(const struct catalog *catalog)
     if (recorder != RECORDER_LTTNG && recorder != RECORDER_LTTCTL &&
         recorded.declared & (KIND(ACTION_FORK) | KIND(ACTION_DUMP_THREAD))) {
         recorded.declared |= KIND(ACTION_FORK) | KIND(ACTION_EXEC);
+    }
+    if ((recorded.seen & KIND(ACTION_SWITCH)) && (recorded.seen & KIND(ACTION_SPAN_ENTRY))) {
+        recorded.seen |= SWITCHES_WITH_STACK;
     }
     recorded.possible =
         kinds_of_all(recorded.dialect->rules) | kinds_of_all(recorded.dialect->more_rules);
@@ -215,6 +252,17 @@ static void describe(const struct need *const *needs, enum recorder recorder,
     }
 }
 
+static void add_row(struct row_batch *rows, const char *name, bool is_available,
+                    const char *missing, const char *commands)
+{
+    ADD_ROW(rows, TABLE_CAPABILITIES, capability_row) = (struct capability_row){
+        .name = row_string(rows, name),
+        .available = is_available,
+        .missing_events = row_string(rows, is_available ? NULL : missing),
+        .how_to_record = row_string(rows, is_available ? NULL : commands),
+    };
+}
+
 static void add_capability(const struct capability *capability, const struct recorded *recorded,
                            struct row_batch *rows)
 {
@@ -233,14 +281,21 @@ static void add_capability(const struct capability *capability, const struct rec
     } else if (count > 0) {
         describe(unmet, recorded->dialect->recorder, &missing, &commands);
     }
-    ADD_ROW(rows, TABLE_CAPABILITIES, capability_row) = (struct capability_row){
-        .name = row_string(rows, capability->name),
-        .available = missing.length == 0,
-        .missing_events = row_text(rows, (struct text){missing.data, missing.length}),
-        .how_to_record = row_text(rows, (struct text){commands.data, commands.length}),
-    };
+    add_row(rows, capability->name, missing.length == 0 || (capability->or_kinds & recorded->seen),
+            missing.length ? buffer_string(&missing) : NULL,
+            commands.length ? buffer_string(&commands) : NULL);
     buffer_free(&missing);
     buffer_free(&commands);
+}
+
+static void add_program_capability(const struct program_capability *capability,
+                                   const struct recorded *recorded, struct row_batch *rows)
+{
+    enum recorder recorder = recorded->dialect->recorder;
+    const char *commands = recorder == RECORDER_LTTNG && capability->with_lttng
+                               ? capability->with_lttng
+                               : capability->otherwise;
+    add_row(rows, capability->name, capability->kinds & recorded->seen, capability->what, commands);
 }
 
 void add_capabilities(const struct catalog *catalog, struct row_batch *rows)
@@ -248,5 +303,8 @@ void add_capabilities(const struct catalog *catalog, struct row_batch *rows)
     struct recorded recorded = survey_types(catalog);
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
         add_capability(&capabilities[i], &recorded, rows);
+    }
+    for (size_t i = 0; i < COUNT_OF(program_capabilities); i++) {
+        add_program_capability(&program_capabilities[i], &recorded, rows);
     }
 }

@@ -9,6 +9,8 @@ static const struct roles lttng_contexts = {{
     [ROLE_VPID] = "?vpid",
     [ROLE_NAMESPACE] = "?pid_ns",
     [ROLE_NAME] = "?procname",
+    [ROLE_STACK] = "?callstack_user",
+    [ROLE_KERNEL_STACK] = "?callstack_kernel",
 }};
 
 static const struct roles context_switch = {{
@@ -156,29 +158,11 @@ static const struct rule lttng_rules[] = {
     {0},
 };
 
-static const struct roles function = {{[ROLE_ADDRESS] = "?addr"}};
-
-static const struct rule lttng_ust_rules[] = {
-    {"lttng_ust_cyg_profile:func_entry", ACTION_SPAN_ENTRY, .roles = &function},
-    {"lttng_ust_cyg_profile:func_exit", ACTION_SPAN_EXIT, .roles = &function},
-    {"lttng_ust_cyg_profile_fast:func_entry", ACTION_SPAN_ENTRY, .roles = &function},
-    {"lttng_ust_cyg_profile_fast:func_exit", ACTION_SPAN_EXIT, .roles = &function},
-    {0},
-};
-
 const struct dialect lttng_dialect = {
     .tracer = "lttng-modules",
     .rules = lttng_rules,
     .contexts = &lttng_contexts,
     .prio_offset = 100,
-};
-
-const struct dialect lttng_ust_dialect = {
-    .tracer = "lttng-ust",
-    .rules = lttng_ust_rules,
-    .contexts = &lttng_contexts,
-    .is_user_space = true,
-    .has_stale_names = true,
 };
 
 enum thread_state lttng_dump_state(int64_t status)

@@ -110,6 +110,8 @@ const struct rule tracepoint_rules[] = {
     {"module_request", ACTION_MODULE, &module_change, .label = "request"},
 
     {"console", ACTION_MESSAGE, .roles = ROLES([ROLE_NAME] = "msg")},
+    {"tracing_mark_write", ACTION_MARKER, .roles = ROLES([ROLE_NAME] = "buf")},
+    {"print", ACTION_MARKER, .roles = ROLES([ROLE_NAME] = "buf")},
     {"signal_generate", ACTION_SIGNAL, .roles = ROLES([ROLE_NUMBER] = "sig", [ROLE_TID] = "pid")},
     {"cpu_frequency", ACTION_CPU_FREQUENCY, .roles = &power_state},
     {"cpu_idle", ACTION_CPU_IDLE, .roles = &power_state},

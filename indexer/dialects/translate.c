@@ -25,6 +25,8 @@ void translator_free(struct translator *translator)
     if (translator) {
         map_free(&translator->numbered_calls, free);
         buffer_free(&translator->joined_text);
+        free(translator->stack_entries.items);
+        free(translator->integers.items);
         free(translator);
     }
 }
@@ -203,10 +205,6 @@ static void translate_uncommon(struct translator *translator, const struct bindi
     case ACTION_MODULE:
         action->module = (struct module_action){binding->label, text_in(fields, ROLE_NAME), value};
         break;
-    case ACTION_SPAN_ENTRY:
-    case ACTION_SPAN_EXIT:
-        action->function_address = integer_of(fields, ROLE_ADDRESS);
-        break;
     case ACTION_MESSAGE:
         action->message = message_of(translator, fields);
         break;
@@ -221,8 +219,15 @@ static void translate_uncommon(struct translator *translator, const struct bindi
         /* Leaving idle is -1, recorded without its sign. */
         action->counter = (struct counter_action){integer_of(fields, ROLE_CPU), (int32_t)value};
         break;
-    default:
+    case ACTION_DUMP_DEVICE:
+    case ACTION_BLOCK_INSERT:
+    case ACTION_BLOCK_ISSUE:
+    case ACTION_BLOCK_REQUEUE:
+    case ACTION_BLOCK_COMPLETE:
         action->block = request_of(fields);
+        break;
+    default:
+        translate_program(translator, fields);
     }
 }
 
@@ -244,6 +249,7 @@ static const struct event_context *context_of(struct translator *translator,
     };
     translator->context.tid = translator->context.tid < 0 ? UNKNOWN : translator->context.tid;
     translator->context.pid = translator->context.pid < 0 ? UNKNOWN : translator->context.pid;
+    translator->action.stack = binding->has_stack ? translate_stack(translator, &fields) : NULL;
     return &translator->context;
 }
 
@@ -255,6 +261,7 @@ const struct action *translate(struct translator *translator, const struct event
     struct action *action = &translator->action;
     binding->was_seen = true;
     action->kind = binding->kind;
+    action->stack = NULL;
     action->context = binding->has_context ? context_of(translator, binding, fields) : NULL;
     switch (binding->kind) {
     case ACTION_NONE:
@@ -275,7 +282,8 @@ const struct action *translate(struct translator *translator, const struct event
     case ACTION_EXIT:
     case ACTION_FREE:
     case ACTION_RENAME:
-        action->task = (struct task_action){task_of(&fields), integer_of(&fields, ROLE_CPU)};
+        action->task = (struct task_action){.task = task_of(&fields),
+                                            .target_cpu = integer_of(&fields, ROLE_CPU)};
         break;
     case ACTION_INTERRUPT_ENTRY:
     case ACTION_INTERRUPT_EXIT:

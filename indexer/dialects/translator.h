@@ -11,6 +11,9 @@ struct translator {
     struct action action;
     struct event_context context;
     struct buffer joined_text;
+    struct recorded_stack stack;
+    ARRAY(struct stack_entry) stack_entries;
+    ARRAY(int64_t) integers;
 
     const struct producer *decoder_producer;
     struct state_decoder state_decoder;
@@ -48,3 +51,13 @@ void translate_call_entry(struct translator *translator, struct binding *binding
                           const struct fields *fields, int64_t event_id);
 void translate_call_exit(struct translator *translator, struct binding *binding,
                          const struct fields *fields);
+
+/* Of the kinds from ACTION_SPAN_ENTRY on. It may change the action's kind. */
+void translate_program(struct translator *translator, const struct fields *fields);
+
+/* `contexts` has the slots of the binding's contexts. NULL if they give no frame. */
+const struct recorded_stack *translate_stack(struct translator *translator,
+                                             const struct fields *contexts);
+
+/* All the integers of a field's JSON, in `translator->integers`. */
+void translate_integers(struct translator *translator, struct text json);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/text.h"
+#include "indexer/symbols/symbols.h"
 #include "schema/rows.h"
 
 enum action_kind {
@@ -43,6 +44,15 @@ enum action_kind {
     ACTION_CPU_IDLE,
     ACTION_SPAN_ENTRY,
     ACTION_SPAN_EXIT,
+    ACTION_MARKER, /* text from a program, which may prove to begin or end a span */
+    ACTION_SAMPLE,
+    ACTION_HEAP,
+    ACTION_LOCK_REQUEST,
+    ACTION_LOCK_GRANT,
+    ACTION_DUMP_MAPS, /* all of the process's mappings follow */
+    ACTION_MAP,
+    ACTION_IDENTIFY, /* gives the build id of the mapping at `start` */
+    ACTION_UNMAP,
     ACTION_KINDS,
 };
 
@@ -73,6 +83,8 @@ struct switch_action {
 struct task_action {
     struct task task;
     int64_t target_cpu;
+    bool
+        is_exec; /* of a change of name: the old program is gone, and the new one is being mapped */
 };
 
 /* A thread's ids inside a PID namespace. */
@@ -171,9 +183,63 @@ struct counter_action {
     int64_t cpu, value;
 };
 
+struct stack_entry {
+    uint64_t address;
+    bool is_kernel;
+    bool is_return;               /* the address after a call */
+    struct text function, object; /* where the tracer has looked them up itself */
+};
+
+/* The stack that came with an event. */
+struct recorded_stack {
+    const struct stack_entry *entries; /* the innermost first */
+    size_t count;
+    bool is_cut;         /* its outer frames are missing */
+    bool is_caller_only; /* it has only who called the traced function */
+    struct text event;
+};
+
+/* A function by its address, which an exit may lack, or a marked region. */
+struct span_action {
+    int64_t address;
+    bool is_marked;
+    struct text name;
+};
+
+struct sample_action {
+    struct text event;
+    int64_t weight;
+    bool is_time;
+};
+
+/* Frees one block and then allocates another. An address of 0 stands for none. */
+struct heap_action {
+    int64_t freed_address;
+    int64_t address, bytes;
+};
+
+/* How a mapping came to be known, which decides what can end it. */
+enum map_source {
+    MAP_MADE,   /* by the kernel or the loader, now */
+    MAP_DUMPED, /* it was there before */
+    MAP_OPENED, /* by dlopen, which counts its users */
+};
+
+/* Without `bytes`, an unmapping is of the whole mapping at `start`. */
+struct map_action {
+    int64_t pid; /* if not the event's own */
+    int64_t start, bytes;
+    enum origin origin;
+    int64_t position; /* of `start` in the binary */
+    struct binary_identity binary;
+    enum map_source source;
+    bool awaits_build_id;
+};
+
 struct action {
     enum action_kind kind;
     const struct event_context *context; /* or NULL */
+    const struct recorded_stack *stack;  /* or NULL */
     union {
         struct switch_action context_switch;
         struct task_action task;
@@ -189,6 +255,10 @@ struct action {
         struct text message;
         struct signal_action signal;
         struct counter_action counter;
-        int64_t function_address;
+        struct span_action span;
+        struct sample_action sample;
+        struct heap_action heap;
+        struct map_action map;
+        int64_t lock_address;
     };
 };

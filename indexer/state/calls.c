@@ -1,12 +1,9 @@
 #include "indexer/state/calls.h"
 
-#include <errno.h>
-#include <linux/futex.h>
-
 #include "indexer/state/file_calls.h"
 #include "indexer/state/files.h"
 #include "indexer/state/processes.h"
-#include "indexer/state/strings.h"
+#include "indexer/state/program/locks.h"
 #include "indexer/state/threads.h"
 
 enum {
@@ -83,21 +80,6 @@ void call_account_state(struct machine *machine, struct thread *thread, enum edg
     }
 }
 
-static void end_lock_wait(struct machine *machine, struct thread *thread,
-                          const struct syscall_row *call_row)
-{
-    struct interval *wait = &thread->call.lock_wait;
-    wait->is_open = false;
-    /* The lock was free again before the thread could sleep. */
-    if (call_row->ret == -EAGAIN) {
-        row_batch_cancel(machine->rows, TABLE_LOCK_WAITS, wait->key);
-        return;
-    }
-    int64_t lock_id = address_id(machine, thread->call.entry.argument);
-    ADD_ROW(machine->rows, TABLE_LOCK_WAITS, lock_wait_row) = (struct lock_wait_row){
-        wait->key, call_row->dur, thread->id, lock_id, UNKNOWN, call_row->status_id};
-}
-
 /* Writes the call as lasting to `end_ts`; up to now, its time must have been accounted for. */
 static inline void write_call(struct machine *machine, struct thread *thread, int64_t end_ts,
                               int64_t ret, enum edge end)
@@ -129,8 +111,8 @@ static inline void write_call(struct machine *machine, struct thread *thread, in
         .event_id = call->entry.event_id,
         .status_id = status,
     };
-    if (call->lock_wait.is_open) {
-        end_lock_wait(machine, thread, row);
+    if (thread->lock_wait.row.is_open) {
+        locks_end_call(machine, thread, row);
     }
     if (call->path) {
         path_release(call->path);
@@ -164,17 +146,6 @@ void call_end_with_thread(struct machine *machine, struct thread *thread, bool h
     abandon(machine, thread, has_died || machine->is_finishing, EDGE_UNSEEN);
 }
 
-static bool waits_for_lock(const struct call_entry_action *action)
-{
-    if (!is_known(action->command) || !is_known(action->argument)) {
-        return false;
-    }
-    int64_t operation = action->command & FUTEX_CMD_MASK;
-    return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET ||
-           operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2 ||
-           operation == FUTEX_WAIT_REQUEUE_PI;
-}
-
 void on_call_entry(struct machine *machine, struct thread *thread,
                    const struct call_entry_action *action)
 {
@@ -193,8 +164,8 @@ void on_call_entry(struct machine *machine, struct thread *thread,
     file_call_enter(machine, thread, action);
 
     enum call_effect effect = action->type->effect;
-    if (effect == EFFECT_FUTEX && waits_for_lock(action)) {
-        call->lock_wait = begin_interval(machine, TABLE_LOCK_WAITS, EDGE_SEEN);
+    if (effect == EFFECT_FUTEX) {
+        locks_enter_futex(machine, thread, action);
     } else if (effect == EFFECT_SIGRETURN) {
         abandon(machine, thread, true, EDGE_UNSEEN);
         call->phase = CALL_IGNORED;

@@ -1,4 +1,4 @@
-/* Pairs the entries and exits of system calls, for the rows of syscalls and lock_waits. */
+/* Pairs the entries and exits of system calls, for the rows of syscalls. */
 #pragma once
 
 #include "indexer/state/call_types.h"

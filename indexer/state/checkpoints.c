@@ -30,6 +30,7 @@ static void save_thread(struct machine *machine, const struct thread *thread)
             .syscall_id = call_certain_id(thread),
             .syscall_ts = may_be_in_call ? call->row.key.ts : UNKNOWN,
             .syscall_seq = may_be_in_call ? call->row.key.seq : UNKNOWN,
+            .lock_ts = thread->lock_wait.row.is_open ? thread->lock_wait.row.key.ts : UNKNOWN,
         };
 }
 

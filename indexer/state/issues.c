@@ -112,6 +112,9 @@ void issues_finish(struct machine *machine)
     }
     add_total(machine, "missing_context", machine->calls_without_thread,
               "system call events whose thread is not known are in events but not in syscalls");
+    add_total(machine, "missing_context", machine->program_events_without_thread,
+              "function, marker and lock events whose thread is not known are only in events; "
+              "record them with the vpid and vtid contexts");
     add_total(machine, "missing_context", machine->threads_without_pid,
               "threads whose pid the trace never gives belong to no process");
 }

@@ -8,8 +8,8 @@
 #include "indexer/state/file_calls.h"
 #include "indexer/state/files.h"
 #include "indexer/state/processes.h"
+#include "indexer/state/program/program.h"
 #include "indexer/state/scheduler.h"
-#include "indexer/state/spans.h"
 #include "indexer/state/thread_states.h"
 #include "indexer/state/threads.h"
 
@@ -110,6 +110,9 @@ static void begin_life(struct machine *machine, struct cpu *cpu, const struct fo
     place_in_process(machine, child, parent, flags, action->child_pid);
     thread_learn_namespace(child, action->child_namespace);
     enter_woken(machine, child, REASON_NEW, waker_thread(cpu, parent), start);
+    if (parent && is_known(flags) && !(flags & CLONE_THREAD)) {
+        program_fork(machine, child, parent);
+    }
 }
 
 /* Tracers report one birth in up to three events, before the child's first wake-up. */
@@ -140,11 +143,14 @@ void on_fork(struct machine *machine, struct cpu *cpu, const struct thread *curr
     }
 }
 
-void on_rename(struct machine *machine, struct thread *current, const struct task *task)
+void on_rename(struct machine *machine, struct thread *current, const struct task_action *action)
 {
-    struct thread *thread = task->tid > 0 ? thread_of(machine, task->tid) : current;
+    struct thread *thread = action->task.tid > 0 ? thread_of(machine, action->task.tid) : current;
     if (thread) {
-        thread_rename(machine, thread, task->name);
+        thread_rename(machine, thread, action->task.name);
+    }
+    if (thread && action->is_exec) {
+        program_begin_exec(machine, thread);
     }
 }
 
@@ -231,7 +237,7 @@ void on_exec(struct machine *machine, const struct thread *current,
         name_after_file(machine, thread, action->filename);
     }
     files_exec(machine, thread);
-    spans_end(machine, thread);
+    program_finish_exec(machine, thread);
 }
 
 void on_exit_event(struct machine *machine, const struct thread *current, const struct task *task)
@@ -246,6 +252,7 @@ void on_exit_event(struct machine *machine, const struct thread *current, const 
     if (!machine->options.has_switches) {
         thread->end_ts = machine->now;
         call_end_with_thread(machine, thread, true);
+        program_end_thread(machine, thread);
     }
 }
 

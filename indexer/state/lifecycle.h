@@ -5,7 +5,7 @@
 
 void on_fork(struct machine *machine, struct cpu *cpu, const struct thread *current,
              const struct fork_action *action);
-void on_rename(struct machine *machine, struct thread *current, const struct task *task);
+void on_rename(struct machine *machine, struct thread *current, const struct task_action *action);
 
 void on_exec(struct machine *machine, const struct thread *current,
              const struct exec_action *action);

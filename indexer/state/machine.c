@@ -12,8 +12,8 @@
 #include "indexer/state/issues.h"
 #include "indexer/state/lifecycle.h"
 #include "indexer/state/processes.h"
+#include "indexer/state/program/program.h"
 #include "indexer/state/scheduler.h"
-#include "indexer/state/spans.h"
 #include "indexer/state/strings.h"
 #include "indexer/state/system.h"
 #include "indexer/state/threads.h"
@@ -72,7 +72,7 @@ static void apply_to_system(struct machine *machine, struct cpu *cpu, struct thr
         }
         break;
     case ACTION_RENAME:
-        on_rename(machine, current, &action->task.task);
+        on_rename(machine, current, &action->task);
         break;
     case ACTION_DUMP_THREAD:
         on_dump_thread(machine, &action->dump_thread);
@@ -114,18 +114,11 @@ static void apply_to_system(struct machine *machine, struct cpu *cpu, struct thr
     case ACTION_CPU_FREQUENCY:
         on_cpu_frequency(machine, cpu, &action->counter);
         break;
-    case ACTION_SPAN_ENTRY:
-    case ACTION_SPAN_EXIT:
-        if (current && !current->is_idle) {
-            (action->kind == ACTION_SPAN_ENTRY ? on_span_entry : on_span_exit)(
-                machine, current, action->function_address);
-        }
-        break;
     case ACTION_CPU_IDLE:
         on_cpu_idle(machine, cpu, &action->counter);
         break;
     default:
-        break;
+        program_apply(machine, current, action);
     }
 }
 
@@ -171,7 +164,11 @@ uint32_t machine_apply(struct machine *machine, int64_t ts, int32_t cpu_number,
         apply_call(machine, current, action, &thread_id);
         break;
     case ACTION_SWITCH:
-        return cpu ? on_switch(machine, cpu, &action->context_switch) : thread_id;
+        thread_id = cpu ? on_switch(machine, cpu, &action->context_switch) : thread_id;
+        if (action->stack || machine->frames) {
+            program_switch(machine, cpu, thread_id, action);
+        }
+        return thread_id;
     case ACTION_WAKING:
         on_waking(machine, cpu, current, &action->task);
         break;
@@ -207,6 +204,9 @@ uint32_t machine_apply(struct machine *machine, int64_t ts, int32_t cpu_number,
     default:
         apply_to_system(machine, cpu, current, action);
     }
+    if (action->stack || action->kind == ACTION_SAMPLE) {
+        program_sample(machine, cpu, current, thread_id, action);
+    }
     return thread_id;
 }
 
@@ -217,6 +217,7 @@ void machine_finish(struct machine *machine)
     cpus_finish(machine);
     threads_finish(machine);
     processes_finish(machine);
+    program_finish(machine);
     block_finish(machine);
     messages_finish(machine);
     issues_finish(machine);

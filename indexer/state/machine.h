@@ -13,7 +13,10 @@ struct machine_options {
 
     /* The tid that the CPU's next switch takes off it; UNKNOWN if a loss comes first, or none. */
     int64_t (*foresee)(void *context, int32_t cpu);
+    void (*warn)(void *context, const char *message);
     void *context;
+
+    struct symbols *symbols;
 };
 
 /* Where the trace is known to be incomplete or wrong. */

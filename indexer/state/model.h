@@ -54,12 +54,34 @@ struct call {
     bool has_unknown_time;
     bool was_away_in_loss; /* off every CPU, so that it may have returned unseen */
     int64_t child_tid;     /* that it has forked */
-    struct interval lock_wait;
+};
+
+/* Of a library's call, or else of the futex call that the thread is in. */
+struct lock_wait {
+    struct interval row;
+    bool is_in_library;
+    int64_t address, stack_id;
+};
+
+/* Totals, of which only the differences mean anything. */
+struct time_split {
+    int64_t running, runnable, blocked;
+    int64_t doubts; /* counts the states that were unknown or lost */
+};
+
+/* A row of stacks. The empty stack has an id of 0. */
+struct stack {
+    uint32_t id;
+    uint32_t frames;
 };
 
 struct span {
     struct interval row;
-    int64_t address;
+    int64_t address; /* UNKNOWN for a marked region */
+    uint32_t frame_id;
+    struct stack stack;
+    int64_t nested_dur;
+    struct time_split before;
 };
 
 struct thread {
@@ -73,6 +95,7 @@ struct thread {
     struct interval state_row;
     int64_t reason_id, target_cpu;
     int64_t state_syscall_id;
+    uint32_t stack_id;    /* where it left its CPU, or 0 */
     int64_t slept_dur;    /* before it turned runnable */
     bool has_early_waker; /* a waking found it still on its CPU */
     struct waker waker;
@@ -83,6 +106,8 @@ struct thread {
     size_t trap_count; /* that it was in when it left its CPU, the outermost first */
     int64_t trap_numbers[MAX_SLEEPING_TRAPS];
     ARRAY(struct span) spans;
+    struct time_split time_in_spans;
+    struct lock_wait lock_wait;
     struct file_table *files; /* shared */
     struct folder *folder;    /* shared */
 
@@ -111,6 +136,9 @@ struct process {
     LIST_HEAD(, thread) unwritten; /* gone, and waiting to learn their pid */
     struct name name;
     char *exe;
+    struct address_space *space; /* owned; NULL until it is needed, as is `heap` */
+    struct heap *heap;
+    bool is_in_exec;     /* its old program has ended, and the exec event is still to come */
     int64_t founder_tid; /* of the thread that it was made for */
     int64_t start_ts, end_ts, cpu_dur, vpid, pid_ns;
     bool leader_is_gone, an_end_was_missed;
@@ -214,6 +242,11 @@ struct machine {
     int64_t frequency_name_id, idle_name_id;
     struct block_layer *block;
     ARRAY(struct log_piece) log_pieces;
+
+    struct frame_index *frames; /* NULL until there is a frame */
+    struct heap *stray_heap;    /* of the threads whose process is not known */
+    int64_t inherited_blocks, program_events_without_thread;
+    int64_t futex_kind_id, library_kind_id;
 
     int64_t last_checkpoint_id;
     uint64_t next_checkpoint_events;

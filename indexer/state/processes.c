@@ -4,6 +4,7 @@
 
 #include "indexer/state/calls.h"
 #include "indexer/state/files.h"
+#include "indexer/state/program/program.h"
 #include "indexer/state/threads.h"
 
 static struct process *process_new(int64_t founder_tid)
@@ -89,10 +90,12 @@ static void write_unwritten(struct machine *machine, struct process *from, struc
 static void write_process(struct machine *machine, struct process *process)
 {
     write_unwritten(machine, process, process);
+    bool has_ended = process->leader_is_gone && !process->an_end_was_missed;
+    program_end(machine, process,
+                has_ended && is_known(process->end_ts) ? process->end_ts : machine->now);
     if (is_known(process->pid)) {
         const struct process *parent = resolve(process->parent);
         const struct name *name = &process->name;
-        bool has_ended = process->leader_is_gone && !process->an_end_was_missed;
         ADD_ROW(machine->rows, TABLE_PROCESSES, process_row) = (struct process_row){
             .id = process->id,
             .pid = process->pid,
@@ -110,7 +113,7 @@ static void write_process(struct machine *machine, struct process *process)
     close_process(process);
 }
 
-static struct process *process_of_pid(const struct machine *machine, int64_t pid)
+struct process *process_of_pid(const struct machine *machine, int64_t pid)
 {
     return map_get(&machine->processes_by_pid, (uint64_t)pid);
 }
@@ -137,6 +140,7 @@ static void merge(struct machine *machine, struct process *unidentified, struct 
     if (!is_known(process->vpid)) {
         process->vpid = unidentified->vpid;
     }
+    program_merge(machine, unidentified, process);
     unidentified->merged_into = hold(process);
     close_process(unidentified);
 }

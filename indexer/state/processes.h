@@ -22,6 +22,9 @@ void process_learn_parent(struct machine *machine, struct process *process, int6
 /* Keeps what is known of the thread's ids in its innermost namespace. */
 void thread_learn_namespace(struct thread *thread, struct namespace_ids ids);
 
+/* The live process of this pid, or NULL. */
+struct process *process_of_pid(const struct machine *machine, int64_t pid);
+
 bool process_leader_has_exited(const struct process *process);
 
 /* The thread of this pid that is in an exec, or NULL. */

@@ -2,6 +2,7 @@
 
 #include "indexer/state/calls.h"
 #include "indexer/state/files.h"
+#include "indexer/state/program/spans.h"
 
 bool state_is_exposed(const struct machine *machine, const struct thread *thread)
 {
@@ -43,6 +44,7 @@ static inline void write_state(struct machine *machine, const struct thread *thr
                : is_runnable ? thread->target_cpu
                              : UNKNOWN,
         .syscall_id = thread->state_syscall_id,
+        .stack_id = thread->stack_id ? thread->stack_id : UNKNOWN,
         .status_id = status,
     };
 }
@@ -60,8 +62,12 @@ enum status leave_state(struct machine *machine, struct thread *thread, enum edg
         write_wakeup(machine, thread, status == STATUS_COMPLETE ? dur : UNKNOWN);
     }
     call_account_state(machine, thread, end);
+    if (thread->spans.count > 0) {
+        spans_account_state(thread, dur, status == STATUS_LOST);
+    }
     if (status == STATUS_LOST) {
         thread->was_exposed = true;
+        thread->stack_id = 0;
         if (!thread->cpu) {
             files_doubt(machine, thread);
         }
@@ -76,6 +82,9 @@ void enter_state(struct machine *machine, struct thread *thread, enum thread_sta
     thread->reason_id = UNKNOWN;
     thread->target_cpu = UNKNOWN;
     thread->slept_dur = UNKNOWN;
+    if (state != STATE_RUNNABLE) {
+        thread->stack_id = 0;
+    }
     thread->state_syscall_id =
         state == STATE_RUNNING || machine->lacks_call_exits ? UNKNOWN : call_certain_id(thread);
     if (!thread->is_idle && machine->options.has_switches) {

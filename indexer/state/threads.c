@@ -6,7 +6,7 @@
 #include "indexer/state/cpus.h"
 #include "indexer/state/files.h"
 #include "indexer/state/processes.h"
-#include "indexer/state/spans.h"
+#include "indexer/state/program/program.h"
 #include "indexer/state/thread_states.h"
 
 enum {
@@ -143,7 +143,7 @@ void thread_die(struct machine *machine, struct thread *thread, enum thread_stat
     thread->has_exited = true;
     thread->end_ts = machine->now;
     call_end_with_thread(machine, thread, true);
-    spans_end(machine, thread);
+    program_end_thread(machine, thread);
     files_release(thread);
     if (state == STATE_ZOMBIE && machine->options.has_frees && !thread->is_freed) {
         enter_state(machine, thread, STATE_ZOMBIE, EDGE_SEEN);
@@ -159,7 +159,7 @@ void thread_retire(struct machine *machine, struct thread *thread, enum edge end
     }
     leave_state(machine, thread, end);
     call_end_with_thread(machine, thread, false);
-    spans_end(machine, thread);
+    program_end_thread(machine, thread);
     files_release(thread);
     thread->last_checkpoint_id = machine->last_checkpoint_id;
     TAILQ_REMOVE(&machine->threads, thread, by_id);

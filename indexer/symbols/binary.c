@@ -86,7 +86,7 @@ struct binary *binary_open(const struct search *search, const struct wanted *wan
 void binary_close(struct binary *binary)
 {
     if (binary) {
-        lines_close(binary->lines);
+        source_lines_close(binary->lines);
         free(binary->functions.items);
         free(binary->segments.items);
         elf_file_close(binary->debug);
@@ -132,7 +132,8 @@ const struct range *binary_function(const struct binary *binary, uint64_t addres
 struct source_line binary_line(struct binary *binary, uint64_t address)
 {
     if (!binary->lines) {
-        binary->lines = lines_open(binary->search, binary->debug ? binary->debug : binary->file);
+        binary->lines =
+            source_lines_open(binary->search, binary->debug ? binary->debug : binary->file);
     }
     return lines_find(binary->lines, address);
 }

@@ -59,7 +59,7 @@ static bool attach_shared_file(struct lines *lines, const struct search *search,
     return lines->shared != NULL;
 }
 
-struct lines *lines_open(const struct search *search, const struct elf_file *file)
+struct lines *source_lines_open(const struct search *search, const struct elf_file *file)
 {
     struct lines *lines = xcalloc(1, sizeof *lines);
     lines->dwarf = file->has_dwarf ? libdw.dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
@@ -82,7 +82,7 @@ struct lines *lines_open(const struct search *search, const struct elf_file *fil
     return lines;
 }
 
-void lines_close(struct lines *lines)
+void source_lines_close(struct lines *lines)
 {
     if (!lines) {
         return;

@@ -27,8 +27,8 @@ const struct table_function table_functions[] = {
      .open_rows = "syscall_ts AS ts FROM main.checkpoint_threads", .has_thread_index = true},
     {INTERVALS(interrupts), .open_rows = "interrupt_ts AS ts FROM main.checkpoint_interrupts"},
     {INTERVALS(spans), .open_rows = "span_ts AS ts FROM main.checkpoint_spans"},
-    /* A futex wait begins with its system call. */
-    {INTERVALS(lock_waits), .open_rows = "syscall_ts AS ts FROM main.checkpoint_threads"},
+    {INTERVALS(allocations)},
+    {INTERVALS(lock_waits), .open_rows = "lock_ts AS ts FROM main.checkpoint_threads"},
     {INTERVALS(block_requests)},
     {INSTANTS(events), .json_column = "fields"},
     {INSTANTS(context_switches)},
@@ -37,6 +37,7 @@ const struct table_function table_functions[] = {
     {INSTANTS(kernel_messages)},
     {INSTANTS(signals)},
     {INSTANTS(counters)},
+    {INSTANTS(samples)},
 
     {"threads_at", "t", "each live thread's state and mode", .kinds = {ARGUMENT_INSTANT}},
     {"cpus_at", "t", "each CPU's thread and mode", .kinds = {ARGUMENT_INSTANT}},

@@ -20,6 +20,8 @@ struct index_settings {
     const char *output;
     const char *from;
     const char *to;
+    const char *sysroot;
+    const char *kallsyms;
     word_list events;
     struct choice reader;
     struct choice arch;
@@ -51,6 +53,10 @@ static const struct option_spec index_option_specs[] = {
     {"strict", NULL, "Fail on a damaged trace, instead of keeping what can be read.",
      SETTING(strict)},
     {"quiet", NULL, "Print only warnings and errors.", SETTING(quiet), .letter = 'q'},
+    {"sysroot", "DIR", "Look for the traced machine's binaries and debug files under this folder.",
+     SETTING(sysroot), .type = OPTION_TEXT},
+    {"kallsyms", "FILE", "A copy of the traced machine's /proc/kallsyms, to name kernel frames.",
+     SETTING(kallsyms), .type = OPTION_TEXT},
     {"arch", "NAME", "Whose system call numbers the trace uses, where it does not say.",
      SETTING(arch), .type = OPTION_CHOICE, .choices = index_architectures},
     {"reader", "NAME",
@@ -132,6 +138,8 @@ static bool index_to(const char *output, const char *events, const struct index_
         .from = settings->from,
         .to = settings->to,
         .arch = settings->arch.name,
+        .sysroot = settings->sysroot,
+        .kallsyms = settings->kallsyms,
         .reader = (enum reader_choice)settings->reader.index,
         .checkpoint_every = settings->checkpoint_every,
         .jobs = (unsigned)settings->jobs,

@@ -67,7 +67,9 @@ static const struct text_rule column_rules[] = {
     {"module_rows.name_id", "module-", LIST_NONE},
     {"kernel_message_rows.message_id", "message-", LIST_NONE},
     {"lock_wait_rows.address_id", address_label, LIST_NONE},
-    {"span_rows.name_id", address_label, LIST_NONE},
+    {"lock_wait_rows.kind_id", "text-", LIST_OWN_WORDS},
+    {"sample_rows.unit_id", "text-", LIST_OWN_WORDS},
+    {"allocation_rows.address_id", address_label, LIST_NONE},
     {"*", "text-", LIST_NONE},
 };
 

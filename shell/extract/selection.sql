@@ -32,6 +32,10 @@ CREATE TEMP TABLE open_spans AS SELECT * FROM main.span_rows
 WHERE ts IN (SELECT full_ts FROM spans_in(:from, :from + 1) WHERE full_ts < :from)
     AND ts + dur > :from AND (:pid IS NULL OR +thread_id IN chosen);
 
+CREATE TEMP TABLE open_lock_waits AS SELECT * FROM main.lock_wait_rows
+WHERE ts IN (SELECT full_ts FROM lock_waits_in(:from, :from + 1) WHERE full_ts < :from)
+    AND ts + dur > :from AND (:pid IS NULL OR +thread_id IN chosen);
+
 -- The scheduler.
 
 -- into cpu_slice_rows
@@ -102,9 +106,29 @@ SELECT * FROM main.span_rows
 WHERE ts >= :from AND ts < :to AND (:pid IS NULL OR +thread_id IN chosen);
 
 -- into lock_wait_rows
+SELECT * FROM open_lock_waits UNION ALL
 SELECT * FROM main.lock_wait_rows
-WHERE ts >= (SELECT coalesce(min(full_ts), :from) FROM lock_waits_in(:from, :from + 1))
+WHERE ts >= :from AND ts < :to AND (:pid IS NULL OR +thread_id IN chosen);
+
+-- into sample_rows
+SELECT * FROM main.sample_rows
+WHERE ts >= :from AND ts < :to AND (:pid IS NULL OR +thread_id IN chosen);
+
+-- into allocation_rows
+SELECT * FROM main.allocation_rows
+WHERE ts >= (SELECT coalesce(min(full_ts), :from) FROM allocations_in(:from, :from + 1))
     AND ts < :to AND (ts + dur > :from OR ts >= :from) AND (:pid IS NULL OR +thread_id IN chosen);
+
+-- into stack_rows
+WITH RECURSIVE kept (id) AS (
+    SELECT id FROM main.stack_rows WHERE is_referred('stack_rows', id)
+    UNION
+    SELECT parent_id FROM kept CROSS JOIN main.stack_rows USING (id)
+)
+SELECT * FROM main.stack_rows WHERE id IN kept;
+
+-- into frames
+SELECT * FROM main.frames WHERE is_referred('frames', id);
 
 -- into block_request_rows
 SELECT * FROM main.block_request_rows
@@ -162,6 +186,7 @@ FROM (
     WHERE ts >= (SELECT ts FROM moved) AND ts < :from
     UNION ALL SELECT thread_id, 0 FROM open_states
     UNION ALL SELECT thread_id, 0 FROM open_calls
+    UNION ALL SELECT thread_id, 0 FROM open_lock_waits
 ) seen
 CROSS JOIN main.threads t ON t.id = seen.thread_id
 WHERE (:pid IS NULL OR +thread_id IN chosen) AND (
@@ -186,11 +211,12 @@ WHERE checkpoint_id IN (SELECT id FROM moved WHERE ts = :from UNION ALL SELECT i
 SELECT moved.id AS checkpoint_id, r.*, s.state_id, s.ts AS state_ts, s.seq AS state_seq,
     iif(c.ts IS NULL, t.base_mode_id, (SELECT id FROM main.mode_names WHERE name = 'syscall'))
         AS mode_id,
-    c.syscall_id, c.ts AS syscall_ts, c.seq AS syscall_seq
+    c.syscall_id, c.ts AS syscall_ts, c.seq AS syscall_seq, w.ts AS lock_ts
 FROM moved, running_totals r
 CROSS JOIN main.threads t ON t.id = r.thread_id
 LEFT JOIN open_states s ON s.thread_id = t.id
 LEFT JOIN open_calls c ON c.thread_id = t.id
+LEFT JOIN open_lock_waits w ON w.thread_id = t.id
 WHERE moved.ts < :from;
 
 -- into checkpoint_cpus

@@ -1,0 +1,175 @@
+#include "indexer/state/program/program.h"
+
+#include "indexer/state/processes.h"
+#include "indexer/state/program/address_space.h"
+#include "indexer/state/program/heap.h"
+#include "indexer/state/program/locks.h"
+#include "indexer/state/program/spans.h"
+#include "indexer/state/program/stacks.h"
+#include "indexer/state/strings.h"
+#include "indexer/state/threads.h"
+
+static void apply_to_thread(struct machine *machine, struct thread *thread,
+                            const struct action *action)
+{
+    if (!thread) {
+        machine->program_events_without_thread++;
+    } else if (action->kind == ACTION_SPAN_ENTRY) {
+        on_span_entry(machine, thread, &action->span);
+    } else if (action->kind == ACTION_SPAN_EXIT) {
+        on_span_exit(machine, thread, &action->span);
+    } else if (action->kind == ACTION_LOCK_REQUEST) {
+        on_lock_request(machine, thread, action);
+    } else {
+        on_lock_grant(machine, thread, action);
+    }
+}
+
+static void apply_to_address_space(struct machine *machine, struct thread *thread,
+                                   const struct action *action)
+{
+    struct process *process = thread ? thread->process : NULL;
+    if (is_known(action->map.pid)) {
+        process = process_of_pid(machine, action->map.pid);
+    }
+    if (!process) {
+        return;
+    }
+    if (action->kind == ACTION_DUMP_MAPS) {
+        on_dump_maps(machine, process);
+    } else if (action->kind == ACTION_MAP) {
+        on_map(machine, process, &action->map);
+    } else if (action->kind == ACTION_IDENTIFY) {
+        on_identify(machine, process, &action->map);
+    } else {
+        on_unmap(machine, process, &action->map);
+    }
+}
+
+void program_apply(struct machine *machine, struct thread *current, const struct action *action)
+{
+    struct thread *thread = current && !current->is_idle ? current : NULL;
+    switch (action->kind) {
+    case ACTION_SPAN_ENTRY:
+    case ACTION_SPAN_EXIT:
+    case ACTION_LOCK_REQUEST:
+    case ACTION_LOCK_GRANT:
+        apply_to_thread(machine, thread, action);
+        break;
+    case ACTION_HEAP:
+        on_heap(machine, thread, action);
+        break;
+    case ACTION_DUMP_MAPS:
+    case ACTION_MAP:
+    case ACTION_IDENTIFY:
+    case ACTION_UNMAP:
+        apply_to_address_space(machine, thread, action);
+        break;
+    default:
+        break;
+    }
+}
+
+static void write_sample(struct machine *machine, const struct cpu *cpu, uint32_t thread_id,
+                         uint32_t stack_id, const struct action *action)
+{
+    bool is_profiled = action->kind == ACTION_SAMPLE;
+    const char *unit = !is_profiled ? "event" : action->sample.is_time ? "ns" : "count";
+    int64_t event_id =
+        string_id(machine, is_profiled ? action->sample.event : action->stack->event);
+    int64_t unit_id = string_id(machine, text_of(unit));
+    ADD_ROW(machine->rows, TABLE_SAMPLES, sample_row) = (struct sample_row){
+        .key = take_key(machine, TABLE_SAMPLES),
+        .cpu = cpu ? cpu->number : UNKNOWN,
+        .thread_id = id_or_unknown(thread_id),
+        .event_id = event_id,
+        .weight = is_profiled ? action->sample.weight : 1,
+        .unit_id = unit_id,
+        .stack_id = id_or_unknown(stack_id),
+    };
+}
+
+void program_sample(struct machine *machine, const struct cpu *cpu, struct thread *current,
+                    uint32_t thread_id, const struct action *action)
+{
+    /* These keep their stacks in rows of their own. */
+    if (action->kind == ACTION_HEAP || action->kind == ACTION_LOCK_REQUEST ||
+        action->kind == ACTION_LOCK_GRANT) {
+        return;
+    }
+    uint32_t stack_id = stack_id_of(machine, current, action->stack);
+    if (current && action->kind == ACTION_CALL_ENTRY) {
+        locks_note_stack(current, stack_id);
+    }
+    write_sample(machine, cpu, thread_id, stack_id, action);
+}
+
+void program_switch(struct machine *machine, const struct cpu *cpu, uint32_t thread_id,
+                    const struct action *action)
+{
+    struct thread *outgoing = thread_find(machine, action->context_switch.prev.tid);
+    if (outgoing && outgoing->id != thread_id) {
+        outgoing = NULL;
+    }
+    uint32_t stack_id = stack_id_of(machine, outgoing, action->stack);
+    if (outgoing && !outgoing->cpu && outgoing->state != STATE_ZOMBIE) {
+        outgoing->stack_id = stack_id;
+        if (action->stack) {
+            locks_note_stack(outgoing, stack_id);
+        }
+    }
+    if (action->stack) {
+        write_sample(machine, cpu, thread_id, stack_id, action);
+    }
+}
+
+void program_fork(struct machine *machine, struct thread *child, struct thread *parent)
+{
+    if (child->process != parent->process) {
+        address_space_inherit(child->process, parent->process);
+        heap_inherit(machine, child->process, parent->process);
+        spans_inherit(machine, child, parent);
+    }
+}
+
+void program_begin_exec(struct machine *machine, struct thread *thread)
+{
+    program_end_thread(machine, thread);
+    program_end(machine, thread->process, machine->now);
+    thread->process->is_in_exec = true;
+}
+
+void program_finish_exec(struct machine *machine, struct thread *thread)
+{
+    if (!thread->process->is_in_exec) {
+        program_begin_exec(machine, thread);
+    }
+    thread->process->is_in_exec = false;
+}
+
+void program_merge(struct machine *machine, struct process *part, struct process *whole)
+{
+    if (!whole->space) {
+        whole->space = part->space;
+        part->space = NULL;
+    }
+    program_end(machine, part, machine->now);
+}
+
+void program_end_thread(struct machine *machine, struct thread *thread)
+{
+    locks_end(machine, thread);
+    spans_end(machine, thread);
+}
+
+void program_end(struct machine *machine, struct process *process, int64_t end_ts)
+{
+    heap_end(machine, &process->heap, end_ts);
+    address_space_end(machine, process);
+}
+
+void program_finish(struct machine *machine)
+{
+    heap_end(machine, &machine->stray_heap, machine->now);
+    frames_free(machine);
+}

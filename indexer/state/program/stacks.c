@@ -1,0 +1,59 @@
+#include "indexer/state/program/stacks.h"
+
+#include "indexer/state/program/address_space.h"
+#include "indexer/state/program/spans.h"
+
+/* A return address can lie past the end of the calling line, or function. */
+static uint64_t code_address(const struct stack_entry *entry)
+{
+    return entry->address - (entry->is_return && entry->address > 0);
+}
+
+static struct frame frame_of_entry(struct machine *machine, struct process *process,
+                                   const struct stack_entry *entry)
+{
+    if (entry->function.data || entry->object.data) {
+        return (struct frame){frame_of_named_entry(machine, entry), UNKNOWN};
+    }
+    uint64_t address = code_address(entry);
+    if (entry->is_kernel) {
+        return (struct frame){frame_in_kernel(machine, address), UNKNOWN};
+    }
+    return process ? frame_at(machine, process, address)
+                   : (struct frame){frame_of_bare_address(machine, address), UNKNOWN};
+}
+
+/* A caller that lies in the innermost span's own function takes its place, as it has the line. */
+static uint32_t stack_of_caller(struct machine *machine, struct thread *thread,
+                                const struct stack_entry *caller)
+{
+    struct frame frame = frame_of_entry(machine, thread ? thread->process : NULL, caller);
+    size_t depth = thread ? thread->spans.count : 0;
+    if (depth > 0 && is_known(frame.into_function) &&
+        code_address(caller) - (uint64_t)frame.into_function ==
+            (uint64_t)thread->spans.items[depth - 1].address) {
+        depth--;
+    }
+    return stack_push(machine, spans_stack(machine, thread, depth), frame.id).id;
+}
+
+uint32_t stack_id_of(struct machine *machine, struct thread *thread,
+                     const struct recorded_stack *recorded)
+{
+    size_t count = recorded ? recorded->count : 0;
+    if (count > 0 && recorded->is_caller_only) {
+        return stack_of_caller(machine, thread, recorded->entries);
+    }
+    struct stack stack = {0};
+    if (count > 0 && recorded->is_cut) {
+        stack = stack_of_unknown_callers(machine);
+    } else if (thread && (count == 0 || recorded->entries[count - 1].is_kernel)) {
+        stack = spans_stack(machine, thread, thread->spans.count);
+    }
+    struct process *process = thread ? thread->process : NULL;
+    while (count > 0) {
+        struct frame frame = frame_of_entry(machine, process, &recorded->entries[--count]);
+        stack = stack_push(machine, stack, frame.id);
+    }
+    return stack.id;
+}
