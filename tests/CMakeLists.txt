@@ -35,4 +35,5 @@ add_executable(write_trace export/write_trace.c)
 target_link_libraries(write_trace PRIVATE tracelite_test_support)
 
 add_subdirectory(benchmark)
+add_subdirectory(programs)
 add_subdirectory(report)
