@@ -235,10 +235,10 @@ static void describe(const struct need *const *needs, enum recorder recorder,
 {
     static const char *const whole_commands[] = {
         [RECORDER_PERF] = "perf record -a",
-        [RECORDER_PERFETTO] = "echo 'duration_ms: 5000 buffers { size_kb: 65536 } data_sources {"
-                              " config { name: \"linux.process_stats\" process_stats_config {"
-                              " scan_all_processes_on_start: true } } }'"
-                              " | tracebox --txt -c - -o demo.pftrace",
+        [RECORDER_PERFETTO] = ("echo 'duration_ms: 5000 buffers { size_kb: 65536 } data_sources {"
+                               " config { name: \"linux.process_stats\" process_stats_config {"
+                               " scan_all_processes_on_start: true } } }'"
+                               " | tracebox --txt -c - -o demo.pftrace"),
         [RECORDER_LTTCTL] = "ltt-armall",
         [RECORDER_TRACEDAEMON] = "tracedaemon -ts5 /dev/tracer out.trace out.proc",
     };

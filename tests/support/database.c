@@ -146,8 +146,9 @@ void expect_contains_at(const char *text, const char *part, const char *file, in
 
 void expect_sound(struct db *db)
 {
-    static const char *const intervals[] = {"cpu_slices", "thread_states", "syscalls", "interrupts",
-                                            "block_requests"};
+    static const char *const intervals[] = {"cpu_slices",  "thread_states",  "syscalls",
+                                            "interrupts",  "block_requests", "spans",
+                                            "allocations", "lock_waits"};
     static const char *const faults[] = {
         UNTILED("cpu_slices", "cpu"),
         UNTILED("thread_states", "thread_id"),
@@ -155,6 +156,9 @@ void expect_sound(struct db *db)
         ("SELECT * FROM syscalls WHERE status = 'complete'"
          " AND running_dur + runnable_dur + blocked_dur <> dur"),
         "SELECT * FROM interrupts WHERE self_dur NOT BETWEEN 0 AND dur",
+        ("SELECT * FROM spans WHERE self_dur NOT BETWEEN 0 AND dur"
+         " OR running_dur + runnable_dur + blocked_dur <> dur"),
+        "SELECT * FROM allocations WHERE freed_ts <> ts + dur",
         "SELECT * FROM threads WHERE end_ts < start_ts OR cpu_dur < 0",
         "SELECT * FROM wakeups WHERE latency < 0",
         "PRAGMA foreign_key_check",
