@@ -148,9 +148,6 @@ static bool check_id(const struct elf_file *file, const char *id, struct error *
 static bool check_own_file(const struct search *search, const struct elf_file *file,
                            struct error *error)
 {
-    if (file->path[0] != '/') {
-        return error_set(error, "the trace has no build id for %s, nor its whole path", file->path);
-    }
     const char *doubt = search->distrust;
     if (!doubt && file->changed_ns > search->recorded_ns) {
         doubt = "the file here was changed after the trace began";
@@ -183,7 +180,10 @@ struct elf_file *search_binary(const struct search *search, const struct wanted 
                   name);
         return NULL;
     }
-    if (search->sysroot) {
+    bool needs_copy = !wanted->build_id && name[0] != '/';
+    if (needs_copy) {
+        error_set(error, "the trace has no build id for %s, nor its whole path", name);
+    } else if (search->sysroot) {
         error_set(error, "%s was not found under %s; put the traced machine's file there", name,
                   search->sysroot);
     } else {
@@ -192,10 +192,13 @@ struct elf_file *search_binary(const struct search *search, const struct wanted 
     struct candidates candidates = list_candidates(search, wanted, wanted->build_id);
     struct elf_file *file = NULL;
     for (size_t i = 0; !file && i < candidates.list.count; i++) {
-        /* The fault of the likeliest file is the one to tell. */
+        const struct candidate *candidate = &candidates.list.items[i];
+        /* The likeliest file's fault is told, unless the real fault is a gap in the sysroot. */
+        bool is_told = i == 0 && (candidate->is_vouched_for || !search->sysroot);
         struct error untold;
-        file = open_if_it_ran(search, &candidates.list.items[i], wanted->build_id,
-                              i == 0 ? error : &untold);
+        if (candidate->is_vouched_for || !needs_copy) {
+            file = open_if_it_ran(search, candidate, wanted->build_id, is_told ? error : &untold);
+        }
     }
     candidates_free(&candidates);
     return file;
