@@ -63,6 +63,7 @@ add_library(tracelite_readers STATIC
   perf/scan.c
   perf/unpacker.c
   tracepoint/tracepoint.c
+  text/bodies.c
   text/document.c
   text/events.c
   text/heading.c

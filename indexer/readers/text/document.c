@@ -23,14 +23,10 @@ void document_open_lines(const struct document *document, struct lines *lines)
 }
 
 bool document_heading(const struct document *document, const struct line *line,
-                      struct heading *heading)
+                      struct prefixes *known, struct heading *heading)
 {
-    struct text text = line->text;
-    /* Old pages hold the trace in a JavaScript string. */
-    if (document->is_page && text_ends_with(text, "\\n\\")) {
-        text.length -= strlen("\\n\\");
-    }
-    return !line->is_too_long && parse_heading(text, document->style, heading);
+    return !line->is_too_long &&
+           parse_heading(document_text(document, line), document->style, known, heading);
 }
 
 static bool begins_with_any(struct text line, const char *const *prefixes)
@@ -63,9 +59,9 @@ static bool find_style(struct document *document, const struct line *line, bool 
     struct heading ftrace;
     struct heading perf;
     document->style = STYLE_PERF;
-    bool is_perf = may_be_perf && document_heading(document, line, &perf);
+    bool is_perf = may_be_perf && document_heading(document, line, NULL, &perf);
     document->style = STYLE_FTRACE;
-    bool is_ftrace = document_heading(document, line, &ftrace);
+    bool is_ftrace = document_heading(document, line, NULL, &ftrace);
     /* If it reads as both, one heading lies in the other's name or payload. */
     if (is_perf && (!is_ftrace || (perf.thread_name.length <= THREAD_NAME_BYTES &&
                                    perf.payload.data > ftrace.payload.data))) {
@@ -242,12 +238,13 @@ static void study_event(struct document *document, const struct heading *heading
 void document_study(struct document *document, struct pool *pool)
 {
     struct sample sample = {0};
+    struct prefixes known = {0};
     struct lines lines;
     struct line line;
     struct heading heading;
     document_open_lines(document, &lines);
     while (lines_next(&lines, &line) && line.offset - document->start < SAMPLE_BYTES) {
-        if (document_heading(document, &line, &heading)) {
+        if (document_heading(document, &line, &known, &heading)) {
             study_event(document, &heading, &sample);
         } else {
             study_remark(document, line.text, pool);

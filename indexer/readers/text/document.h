@@ -4,6 +4,7 @@
 #include "indexer/readers/format.h"
 #include "indexer/readers/text/heading.h"
 #include "indexer/readers/text/lines.h"
+#include "indexer/readers/text/scan.h"
 
 enum state_letters {
     LETTERS_RIGHT,
@@ -39,9 +40,19 @@ void document_study(struct document *document, struct pool *pool);
 /* Ends with lines_close(). */
 void document_open_lines(const struct document *document, struct lines *lines);
 
-/* Reads a line's heading, if it is an event's. */
+/* Old pages hold the trace in a JavaScript string, which adds to each line's end. */
+static inline struct text document_text(const struct document *document, const struct line *line)
+{
+    struct text text = line->text;
+    if (document->is_page && text_ends_with(text, "\\n\\")) {
+        text.length -= strlen("\\n\\");
+    }
+    return text;
+}
+
+/* Reads a line's heading, if it is an event's. `known` is as for parse_heading(). */
 bool document_heading(const struct document *document, const struct line *line,
-                      struct heading *heading);
+                      struct prefixes *known, struct heading *heading);
 
 /* Whether a line that is no event is one that the tools print among events. */
 bool is_remark(struct text line);

@@ -24,6 +24,12 @@ struct layout {
     const struct event_type *type;
 };
 
+struct parsed_line {
+    struct heading heading;
+    struct payload payload;
+    const struct event_type *type;
+};
+
 /* The events that have one label. */
 struct kind {
     const char *name;
@@ -87,7 +93,7 @@ static bool has_fields_of(const struct layout *layout, const struct payload *pay
 }
 
 static const struct event_type *find_type(const struct kind *kind, const struct pattern *pattern,
-                                          const struct line_event *event)
+                                          const struct parsed_line *event)
 {
     for (const struct layout *layout = kind->layouts; layout; layout = layout->next) {
         if (layout->pattern == pattern && layout->parts == event->heading.parts &&
@@ -118,7 +124,7 @@ static size_t describe_contexts(unsigned parts, bool is_in_namespace, struct fie
 
 static const struct event_type *add_type(struct event_kinds *kinds, struct kind *kind,
                                          const struct pattern *pattern,
-                                         const struct line_event *event)
+                                         const struct parsed_line *event)
 {
     struct field fields[MAX_CONTEXTS + MAX_PAYLOAD_FIELDS];
     size_t context_count =
@@ -188,7 +194,7 @@ static bool split_payload(const struct kind *kind, struct text text, struct payl
 }
 
 /* Without a pattern to go by, a whole line shows in having the fields of an earlier one. */
-static bool seems_cut(const struct kind *kind, const struct line_event *event)
+static bool seems_cut(const struct kind *kind, const struct parsed_line *event)
 {
     if (kind->is_in_parentheses) {
         return !text_ends_with(event->heading.payload, ")");
@@ -196,7 +202,7 @@ static bool seems_cut(const struct kind *kind, const struct line_event *event)
     return !event->type && (kind->patterns[0] || kind->layouts);
 }
 
-bool parse_event(struct event_kinds *kinds, bool may_be_cut, struct line_event *event)
+static bool parse_payload(struct event_kinds *kinds, bool may_be_cut, struct parsed_line *event)
 {
     struct kind *kind = text_map_get(&kinds->by_label, event->heading.label);
     kind = kind ? kind : add_kind(kinds, event->heading.label);
@@ -229,35 +235,33 @@ bool parse_event(struct event_kinds *kinds, bool may_be_cut, struct line_event *
     return true;
 }
 
-static union value append_text(struct buffer *out, struct text text)
+bool parse_event(struct event_kinds *kinds, bool may_be_cut, struct line_event *event)
 {
-    return append_padded_text(out, (const uint8_t *)text.data, text.length);
-}
-
-static union value append_arguments(struct buffer *out, const int64_t *arguments)
-{
-    size_t offset = out->length;
-    for (size_t i = 0; i < MAX_CALL_ARGUMENTS; i++) {
-        buffer_append_char(out, i == 0 ? '[' : ',');
-        buffer_append_integer(out, arguments[i]);
+    struct parsed_line line;
+    line.heading = event->heading;
+    if (!parse_payload(kinds, may_be_cut, &line)) {
+        return false;
     }
-    buffer_append_char(out, ']');
-    return text_since(out, offset);
+    struct body *body = bodies_slot(&kinds->bodies, &line.heading);
+    body_fill(body, &line.heading, line.type, &line.payload);
+    event->body = body;
+    return true;
 }
 
 void append_event(const struct line_event *event, int64_t ts, struct event_batch *batch)
 {
     const struct heading *heading = &event->heading;
+    const struct event_type *type = event->body->type;
     batch->events[batch->count++] =
-        (struct event){ts, event->type, (uint32_t)batch->values.count, heading->cpu};
-    if (!event->type->needs_values) {
+        (struct event){ts, type, (uint32_t)batch->values.count, heading->cpu};
+    if (!type->needs_values) {
         return;
     }
-    ARRAY_RESERVE(batch->values, batch->values.count + event->type->field_count);
+    ARRAY_RESERVE(batch->values, batch->values.count + MAX_CONTEXTS);
     union value *value = batch->values.items + batch->values.count;
-    batch->values.count += event->type->field_count;
     (value++)->integer = heading->tid;
-    *value++ = append_text(&batch->text, heading->thread_name);
+    *value++ = append_padded_text(&batch->text, (const uint8_t *)heading->thread_name.data,
+                                  heading->thread_name.length);
     if (heading->parts & HAS_PID) {
         (value++)->integer = heading->pid;
     }
@@ -267,20 +271,13 @@ void append_event(const struct line_event *event, int64_t ts, struct event_batch
     if (heading->parts & HAS_PERIOD) {
         (value++)->integer = heading->period;
     }
-    for (size_t i = 0; i < event->payload.count; i++) {
-        const struct payload_field *field = &event->payload.fields[i];
-        if (field->kind == FIELD_INTEGER) {
-            value[i].integer = field->integer;
-        } else if (field->kind == FIELD_TEXT) {
-            value[i] = append_text(&batch->text, field->text);
-        } else {
-            value[i] = append_arguments(&batch->text, event->payload.arguments);
-        }
-    }
+    batch->values.count = (size_t)(value - batch->values.items);
+    body_append(event->body, batch);
 }
 
 void event_kinds_free(struct event_kinds *kinds)
 {
     text_map_free(&kinds->by_label, NULL);
+    bodies_free(&kinds->bodies);
     pool_free(&kinds->pool);
 }

@@ -24,22 +24,26 @@ static bool scan_cpu(struct scan *scan, struct heading *heading)
     return true;
 }
 
-static bool scan_time(struct scan *scan, int64_t *ts)
+static bool scan_seconds(struct scan *scan, int64_t *ts)
+{
+    uint64_t seconds = 0;
+    if (!scan_digits(scan, &seconds) || seconds >= INT64_MAX / NS_PER_SECOND) {
+        return false;
+    }
+    *ts = (int64_t)seconds * NS_PER_SECOND;
+    return scan_character(scan, '.');
+}
+
+static inline bool scan_fraction(struct scan *scan, int64_t *ts)
 {
     static const int32_t scales[] = {100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1};
-    int64_t seconds = 0;
-    int64_t fraction = 0;
-    if (!scan_decimal(scan, &seconds) || seconds < 0 || seconds >= INT64_MAX / NS_PER_SECOND ||
-        !scan_character(scan, '.')) {
-        return false;
-    }
     const char *start = scan->at;
-    if (!scan_decimal(scan, &fraction) || *start == '-' ||
-        (size_t)(scan->at - start) > COUNT_OF(scales)) {
+    uint64_t fraction = 0;
+    if (!scan_digits(scan, &fraction) || (size_t)(scan->at - start) > COUNT_OF(scales)) {
         return false;
     }
-    *ts = seconds * NS_PER_SECOND + fraction * scales[scan->at - start - 1];
-    return scan_character(scan, ':') && scan_run(scan, ' ');
+    *ts += (int64_t)fraction * scales[scan->at - start - 1];
+    return scan_literal(scan, ": ");
 }
 
 static bool scan_flags(struct scan *scan, struct heading *heading)
@@ -81,10 +85,14 @@ static bool set_event(struct heading *heading, struct text label, struct scan pa
 
 static bool parse_ftrace_event(struct scan scan, struct heading *heading)
 {
+    /* `trace-cmd report --ts-diff` adds the time since the previous event. */
+    if (scan_literal(&scan, "(+")) {
+        scan_word(&scan);
+        scan_run(&scan, ' ');
+    }
     const struct scan whole = scan;
     struct text word = scan_word(&scan);
-    if (word.length > 1 && word.data[word.length - 1] == ':' &&
-        !memchr(word.data, '(', word.length)) {
+    if (word.length > 1 && text_ends_with(word, ":") && !memchr(word.data, '(', word.length)) {
         return set_event(heading, word, scan);
     }
     if (scan_literal(&scan, " <-")) {
@@ -102,21 +110,20 @@ static bool parse_ftrace_event(struct scan scan, struct heading *heading)
            set_event(heading, text_between(whole.at, scan.at), scan);
 }
 
-static bool parse_ftrace(struct scan scan, struct heading *heading)
+/* From the name's end to the time. */
+static bool scan_ftrace_columns(struct scan *scan, struct heading *heading)
 {
-    if (!scan_id(&scan, &heading->tid) || !scan_run(&scan, ' ') ||
-        (scan_character(&scan, '(') && !scan_process(&scan, heading))) {
+    if (!scan_id(scan, &heading->tid) || !scan_run(scan, ' ') ||
+        (scan_character(scan, '(') && !scan_process(scan, heading))) {
         return false;
     }
     /* `trace-cmd report -l` prints the CPU bare, with the flags joined to it. */
-    bool is_bracketed = scan_character(&scan, '[');
-    if (!scan_cpu(&scan, heading) ||
-        (is_bracketed && !(scan_character(&scan, ']') && scan_run(&scan, ' ')))) {
+    bool is_bracketed = scan_character(scan, '[');
+    if (!scan_cpu(scan, heading) ||
+        (is_bracketed && !(scan_character(scan, ']') && scan_run(scan, ' ')))) {
         return false;
     }
-    bool has_flags = !scan_is_done(&scan) && !is_digit(*scan.at);
-    return (!has_flags || scan_flags(&scan, heading)) && scan_time(&scan, &heading->ts) &&
-           parse_ftrace_event(scan, heading);
+    return scan_is_done(scan) || is_digit(*scan->at) || scan_flags(scan, heading);
 }
 
 static bool parse_perf_event(struct scan scan, struct heading *heading)
@@ -137,25 +144,38 @@ static bool parse_perf_event(struct scan scan, struct heading *heading)
     return word.length > 1 && text_ends_with(word, ":") && set_event(heading, word, scan);
 }
 
-static bool parse_perf(struct scan scan, struct heading *heading)
+static bool scan_perf_columns(struct scan *scan, struct heading *heading)
 {
-    scan_run(&scan, ' ');
-    if (!scan_id(&scan, &heading->tid)) {
+    scan_run(scan, ' ');
+    if (!scan_id(scan, &heading->tid)) {
         return false;
     }
-    if (scan_character(&scan, '/')) {
+    if (scan_character(scan, '/')) {
         heading->parts |= HAS_PID;
         heading->pid = heading->tid;
-        if (!scan_id(&scan, &heading->tid)) {
+        if (!scan_id(scan, &heading->tid)) {
             return false;
         }
     }
-    if (!scan_run(&scan, ' ') ||
-        (scan_character(&scan, '[') &&
-         !(scan_cpu(&scan, heading) && scan_character(&scan, ']') && scan_run(&scan, ' ')))) {
+    return scan_run(scan, ' ') &&
+           (!scan_character(scan, '[') ||
+            (scan_cpu(scan, heading) && scan_character(scan, ']') && scan_run(scan, ' ')));
+}
+
+static inline bool finish_time(struct scan scan, struct heading *heading)
+{
+    if (!scan_fraction(&scan, &heading->ts)) {
         return false;
     }
-    return scan_time(&scan, &heading->ts) && parse_perf_event(scan, heading);
+    scan_run(&scan, ' ');
+    heading->rest = text_between(scan.at, scan.end);
+    return true;
+}
+
+static bool parse_rest(enum text_style style, struct heading *heading)
+{
+    return (style == STYLE_PERF ? parse_perf_event : parse_ftrace_event)(scan_of(heading->rest),
+                                                                         heading);
 }
 
 /* "<...>", "<idle>", "<1234>" and ":1234" stand in for a name. */
@@ -170,15 +190,18 @@ static bool is_placeholder(struct text name, int64_t tid)
            (scan_decimal(&scan, &number) && number == tid);
 }
 
-static bool parse_after_name(struct scan line, size_t length, enum text_style style,
-                             struct heading *heading)
+/* Returns where the prefix ends, or NULL if no heading follows a name of this length. */
+static const char *parse_after_name(struct scan line, size_t length, enum text_style style,
+                                    struct heading *heading)
 {
     struct scan rest = {line.at + length + 1, line.end};
     heading->parts = 0;
     heading->pid = -1;
     heading->cpu = NO_CPU;
-    if (!(style == STYLE_PERF ? parse_perf(rest, heading) : parse_ftrace(rest, heading))) {
-        return false;
+    if (!(style == STYLE_PERF ? scan_perf_columns : scan_ftrace_columns)(&rest, heading) ||
+        !scan_seconds(&rest, &heading->ts) || !finish_time(rest, heading) ||
+        !parse_rest(style, heading)) {
+        return NULL;
     }
     while (style == STYLE_PERF && length > 0 && line.at[length - 1] == ' ') {
         length--;
@@ -186,33 +209,95 @@ static bool parse_after_name(struct scan line, size_t length, enum text_style st
     struct text name = {line.at, length};
     heading->thread_name =
         (struct text){name.data, is_placeholder(name, heading->tid) ? 0 : length};
-    return true;
+    return rest.at;
 }
 
-bool parse_heading(struct text line, enum text_style style, struct heading *heading)
+/* Tries each place where the name may end. Returns as parse_after_name() does. */
+static const char *parse_afresh(struct text line, enum text_style style, struct heading *heading)
 {
     struct scan scan = scan_of(line);
     if (scan_literal(&scan, "# ")) {
-        return false;
+        return NULL;
     }
     scan_run(&scan, ' ');
     const char separator = style == STYLE_PERF ? ' ' : '-';
-    const size_t available = (size_t)(scan.end - scan.at);
+    const size_t available = scan_left(&scan);
+    const char *prefix_end = NULL;
     /* A name can imitate a heading, so the longest that the kernel allows is tried first. */
     const char *end =
         scan.at + (available <= THREAD_NAME_BYTES ? available : THREAD_NAME_BYTES + 1);
-    while ((end = memrchr(scan.at, separator, (size_t)(end - scan.at)))) {
-        if (parse_after_name(scan, (size_t)(end - scan.at), style, heading)) {
-            return true;
-        }
+    while (!prefix_end && (end = memrchr(scan.at, separator, (size_t)(end - scan.at)))) {
+        prefix_end = parse_after_name(scan, (size_t)(end - scan.at), style, heading);
     }
     for (size_t length = THREAD_NAME_BYTES + 1;
-         length < available && length <= MAX_PRINTED_NAME_BYTES; length++) {
-        if (scan.at[length] == separator && parse_after_name(scan, length, style, heading)) {
-            return true;
+         !prefix_end && length < available && length <= MAX_PRINTED_NAME_BYTES; length++) {
+        if (scan.at[length] == separator) {
+            prefix_end = parse_after_name(scan, length, style, heading);
         }
     }
     /* In perf's text an empty name leaves nothing but blanks. */
-    return style == STYLE_PERF && scan.at > line.data &&
-           parse_after_name((struct scan){scan.at - 1, scan.end}, 0, style, heading);
+    if (!prefix_end && style == STYLE_PERF && scan.at > line.data) {
+        return parse_after_name((struct scan){scan.at - 1, scan.end}, 0, style, heading);
+    }
+    return prefix_end;
+}
+
+static struct prefix *slot_of_prefix(struct prefixes *known, struct text text)
+{
+    return &known->slots[slot_of_words(text, PREFIX_SLOT_BITS)];
+}
+
+static void remember(struct prefixes *known, struct text text, const struct heading *heading)
+{
+    size_t name_offset = (size_t)(heading->thread_name.data - text.data);
+    /* What is no longer than a name may be, on another line, just the start of one. */
+    if (text.length - name_offset <= THREAD_NAME_BYTES || text.length > MAX_PREFIX_BYTES) {
+        return;
+    }
+    struct prefix *prefix = slot_of_prefix(known, text);
+    memcpy(prefix->text, text.data, text.length);
+    prefix->length = text.length;
+    known->latest = prefix;
+    prefix->name_offset = name_offset;
+    prefix->heading = *heading;
+    prefix->heading.ts -= heading->ts % NS_PER_SECOND;
+    prefix->heading.parts &= ~(unsigned)HAS_PERIOD;
+}
+
+static bool has_prefix(struct text line, const struct prefix *prefix)
+{
+    return prefix->length > 0 && prefix->length <= line.length &&
+           memcmp(line.data, prefix->text, prefix->length) == 0;
+}
+
+bool recall_heading(struct text line, struct prefixes *known, struct heading *heading)
+{
+    const struct prefix *prefix = known->latest;
+    if (!prefix || prefix->length > line.length) {
+        return false;
+    }
+    if (!has_prefix(line, prefix)) {
+        /* The tools print in columns, so another thread's is likely to be as long. */
+        prefix = slot_of_prefix(known, (struct text){line.data, prefix->length});
+        if (!has_prefix(line, prefix)) {
+            return false;
+        }
+        known->latest = prefix;
+    }
+    *heading = prefix->heading;
+    heading->thread_name.data = line.data + prefix->name_offset;
+    return finish_time((struct scan){line.data + prefix->length, line.data + line.length}, heading);
+}
+
+bool parse_heading(struct text line, enum text_style style, struct prefixes *known,
+                   struct heading *heading)
+{
+    if (known && recall_heading(line, known, heading) && parse_rest(style, heading)) {
+        return true;
+    }
+    const char *prefix_end = parse_afresh(line, style, heading);
+    if (prefix_end && known) {
+        remember(known, text_between(line.data, prefix_end), heading);
+    }
+    return prefix_end != NULL;
 }

@@ -30,9 +30,34 @@ struct heading {
     int64_t ts;
     int32_t cpu; /* or NO_CPU */
     unsigned parts;
+    struct text rest; /* all after the time, of which the next two are parts */
     /* As printed, with what ends it: "sched_switch:", "sys_read(", "sys_read ->". */
     struct text label;
     struct text payload;
 };
 
-bool parse_heading(struct text line, enum text_style style, struct heading *heading);
+enum {
+    MAX_PREFIX_BYTES = 96,
+    PREFIX_SLOT_BITS = 7,
+};
+
+/* The text of a heading up to the fraction of its time, and what it says. */
+struct prefix {
+    char text[MAX_PREFIX_BYTES];
+    size_t length;
+    size_t name_offset;
+    struct heading heading; /* its `ts` has the whole seconds */
+};
+
+/* A thread's lines begin alike, so a prefix is parsed once and then recognised. Starts as zeros. */
+struct prefixes {
+    struct prefix slots[1 << PREFIX_SLOT_BITS];
+    const struct prefix *latest;
+};
+
+/* Fills a heading as far as `rest`, if the line has a known prefix. It may yet be no event. */
+bool recall_heading(struct text line, struct prefixes *known, struct heading *heading);
+
+/* `known` may be NULL, and serves one style. */
+bool parse_heading(struct text line, enum text_style style, struct prefixes *known,
+                   struct heading *heading);

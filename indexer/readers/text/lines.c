@@ -3,7 +3,7 @@
 #include "indexer/readers/text/scan.h"
 
 enum {
-    WINDOW_BYTES = 256 * 1024,
+    WINDOW_BYTES = 128 * 1024,
 };
 
 void lines_open(struct lines *lines, const char *path, uint64_t file_size, uint64_t offset)
@@ -17,29 +17,37 @@ void lines_close(struct lines *lines)
     window_free(&lines->window);
 }
 
-/* Up to the next line feed, or as much as a line may hold. */
-static bool next_piece(struct lines *lines, struct line *line)
+/* What the window holds from the next line on, as far as a line may reach. */
+static inline struct text in_view(const struct lines *lines)
 {
-    struct window *window = &lines->window;
-    if (lines->next < window->start || lines->next + MAX_LINE_BYTES > window_end(window)) {
-        window_cover(window, lines->next, MAX_LINE_BYTES);
-    }
+    const struct window *window = &lines->window;
     if (lines->next >= window_end(window) || lines->next < window->start) {
-        return false;
+        return (struct text){"", 0};
     }
-    const char *start = (const char *)window->bytes + (lines->next - window->start);
     size_t available = window_end(window) - lines->next;
-    available = available < MAX_LINE_BYTES ? available : MAX_LINE_BYTES;
-    const char *feed = memchr(start, '\n', available);
+    return (struct text){(const char *)window->bytes + (lines->next - window->start),
+                         available < MAX_LINE_BYTES ? available : MAX_LINE_BYTES};
+}
+
+/* Up to the next line feed, or as much as a line may hold. */
+static inline bool next_piece(struct lines *lines, struct line *line)
+{
+    struct text view = in_view(lines);
+    const char *feed = memchr(view.data, '\n', view.length);
+    if (!feed) {
+        window_cover(&lines->window, lines->next, MAX_LINE_BYTES);
+        view = in_view(lines);
+        feed = memchr(view.data, '\n', view.length);
+    }
     *line = (struct line){
-        .text = {start, feed ? (size_t)(feed - start) : available},
+        .text = {view.data, feed ? (size_t)(feed - view.data) : view.length},
         .offset = lines->next,
         .is_unfinished = !feed,
-        .is_too_long = !feed && available == MAX_LINE_BYTES,
+        .is_too_long = !feed && view.length == MAX_LINE_BYTES,
     };
     lines->next += line->text.length + (feed != NULL);
     lines->is_in_long_line = line->is_too_long;
-    return true;
+    return view.length > 0;
 }
 
 static bool is_blank(char character)

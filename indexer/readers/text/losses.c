@@ -1,10 +1,15 @@
 #include "indexer/readers/text/losses.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "indexer/readers/text/scan.h"
 
 #define PERF_LOSS "PERF_RECORD_LOST"
+
+enum {
+    MARK_OVERLAP = 32, /* of the blocks that are searched, so that no mark is split */
+};
 
 struct mark {
     int64_t cpu;
@@ -20,6 +25,7 @@ struct cpu_history {
 struct search {
     const struct document *document;
     struct gaps *gaps;
+    struct prefixes prefixes;
     ARRAY(struct cpu_history) cpus; /* from NO_CPU up */
     bool has_events;
 };
@@ -110,7 +116,7 @@ static void search_line(struct search *search, const struct line *line)
 {
     struct heading heading;
     struct mark mark = {.count = UNKNOWN_COUNT};
-    if (!document_heading(search->document, line, &heading)) {
+    if (!document_heading(search->document, line, &search->prefixes, &heading)) {
         if (parse_mark(line->text, &mark)) {
             begin_gap(search, mark);
         }
@@ -138,29 +144,47 @@ static bool block_holds(struct text block, const char *text, size_t rare)
     return false;
 }
 
-/* Most traces have no marks, and need not be parsed to see that. */
-static bool may_have_marks(const struct document *document)
+struct part {
+    const struct document *document;
+    uint64_t start, end;
+    bool may_have_marks;
+};
+
+static void *look_for_marks(void *argument)
 {
-    const size_t overlap = 32;
+    struct part *part = argument;
     struct lines lines;
     struct window *window = &lines.window;
-    bool is_found = false;
-    document_open_lines(document, &lines);
-    for (uint64_t offset = document->start; !is_found; offset = window_end(window) - overlap) {
+    lines_open(&lines, part->document->file.path, part->end, part->start);
+    uint64_t offset = part->start;
+    do {
         window_cover(window, offset, MAX_LINE_BYTES);
-        if (window->length == 0) {
-            break;
-        }
         struct text block = {(const char *)window->bytes, window->length};
-        is_found = document->style == STYLE_PERF
-                       ? block_holds(block, PERF_LOSS, 2)
-                       : block_holds(block, "EVENTS", 1) || block_holds(block, "##### CPU", 0);
-        if (window_end(window) >= window->file_size) {
-            break;
-        }
-    }
+        part->may_have_marks =
+            part->document->style == STYLE_PERF
+                ? block_holds(block, PERF_LOSS, 2)
+                : block_holds(block, "EVENTS", 1) || block_holds(block, "##### CPU", 0);
+        offset = window_end(window) - MARK_OVERLAP;
+    } while (!part->may_have_marks && window_end(window) < window->file_size);
     lines_close(&lines);
-    return is_found;
+    return NULL;
+}
+
+/* Most traces have no marks, and need not be parsed to see that. All else waits for the answer. */
+static bool may_have_marks(const struct document *document)
+{
+    uint64_t middle = document->start + (document->size - document->start) / 2;
+    struct part first = {document, document->start, middle + MARK_OVERLAP, false};
+    struct part second = {document, middle, document->size, false};
+    pthread_t helper;
+    bool has_helper = pthread_create(&helper, NULL, look_for_marks, &second) == 0;
+    look_for_marks(&first);
+    if (has_helper) {
+        pthread_join(helper, NULL);
+    } else {
+        look_for_marks(&second);
+    }
+    return first.may_have_marks || second.may_have_marks;
 }
 
 static int compare_edges(const void *left, const void *right)

@@ -25,6 +25,8 @@ const struct pattern *pattern_compile(const char *source, struct pool *pool)
 {
     struct pattern *pattern = pool_allocate(pool, sizeof *pattern);
     struct step *step = pattern->steps;
+    size_t size = strlen(source) + 1;
+    source = memcpy(pool_allocate(pool, size + WORD_BYTES), source, size);
     for (const char *open; (open = strchr(source, '{')); step++) {
         const char *close = open + strcspn(open, "}");
         const char *key = open;
@@ -122,7 +124,7 @@ static bool match_from(struct match *match, size_t index, struct scan scan)
     for (;; index++) {
         const struct step *step = &match->pattern->steps[index];
         struct payload_field *field = &match->payload->fields[index];
-        if (!scan_text(&scan, step->literal)) {
+        if (!scan_padded(&scan, step->literal)) {
             return false;
         }
         if (!step->conversion) {

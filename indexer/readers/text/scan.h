@@ -1,9 +1,12 @@
-/* Takes words and numbers from the front of a line. What fails to take leaves the rest alone. */
+/*
+ * Takes words and numbers from the front of a line. What fails to take leaves the rest alone.
+ * Words and numbers are read through words.h, so their text must be padded.
+ */
 #pragma once
 
 #include <stdint.h>
 
-#include "common/text.h"
+#include "indexer/readers/text/words.h"
 
 enum {
     THREAD_NAME_BYTES = 15, /* the most that the kernel keeps */
@@ -50,6 +53,11 @@ static inline bool is_name_character(char character)
            is_digit(character);
 }
 
+static inline size_t scan_left(const struct scan *scan)
+{
+    return (size_t)(scan->end - scan->at);
+}
+
 static inline bool scan_is_done(const struct scan *scan)
 {
     return scan->at == scan->end;
@@ -62,17 +70,24 @@ static inline bool scan_character(struct scan *scan, char character)
     return is_there;
 }
 
-static inline bool scan_text(struct scan *scan, struct text text)
-{
-    bool is_there = (size_t)(scan->end - scan->at) >= text.length &&
-                    memcmp(scan->at, text.data, text.length) == 0;
-    scan->at += is_there ? text.length : 0;
-    return is_there;
-}
-
 static inline bool scan_literal(struct scan *scan, const char *literal)
 {
-    return scan_text(scan, (struct text){literal, strlen(literal)});
+    size_t length = strlen(literal);
+    if (scan_left(scan) < length || memcmp(scan->at, literal, length) != 0) {
+        return false;
+    }
+    scan->at += length;
+    return true;
+}
+
+/* Quicker for text that is not a constant, which must be padded too. */
+static inline bool scan_padded(struct scan *scan, struct text text)
+{
+    if (scan_left(scan) < text.length || !same_words(scan->at, text.data, text.length)) {
+        return false;
+    }
+    scan->at += text.length;
+    return true;
 }
 
 /* One or more of a character. */
@@ -91,8 +106,12 @@ static inline bool scan_run(struct scan *scan, char character)
 static inline struct text scan_word(struct scan *scan)
 {
     const char *start = scan->at;
-    const char *space = memchr(start, ' ', (size_t)(scan->end - start));
-    scan->at = space ? space : scan->end;
+    size_t length;
+    do {
+        uint64_t spaces = mark_range(word_at(scan->at), ' ', ' ');
+        length = marked_length(spaces ^ EACH_BYTE(0x80), scan_left(scan));
+        scan->at += length;
+    } while (length == WORD_BYTES);
     return text_between(start, scan->at);
 }
 
@@ -107,24 +126,37 @@ static inline struct text scan_name(struct scan *scan)
     return text_between(start, at);
 }
 
-/* An unsigned number keeps its 64 bits. */
-static inline bool scan_decimal(struct scan *scan, int64_t *number)
+static inline bool scan_digits(struct scan *scan, uint64_t *number)
 {
-    bool is_negative = scan->at < scan->end && *scan->at == '-';
-    const char *first = scan->at + is_negative;
-    const char *at = first;
-    uint64_t value = 0;
-    for (; at < scan->end && is_digit(*at); at++) {
+    uint64_t word = word_at(scan->at);
+    size_t length = marked_length(mark_range(word, '0', '9'), scan_left(scan));
+    if (length == 0) {
+        return false;
+    }
+    uint64_t value = decimal_value(word, length);
+    const char *at = scan->at + length;
+    for (; length == WORD_BYTES && at < scan->end && is_digit(*at); at++) {
         if (__builtin_mul_overflow(value, 10, &value) ||
             __builtin_add_overflow(value, (unsigned)(*at - '0'), &value)) {
             return false;
         }
     }
-    if (at == first) {
+    *number = value;
+    scan->at = at;
+    return true;
+}
+
+/* An unsigned number keeps its 64 bits. */
+static inline bool scan_decimal(struct scan *scan, int64_t *number)
+{
+    struct scan digits = *scan;
+    bool is_negative = scan_character(&digits, '-');
+    uint64_t value = 0;
+    if (!scan_digits(&digits, &value)) {
         return false;
     }
     *number = (int64_t)(is_negative ? -value : value);
-    scan->at = at;
+    scan->at = digits.at;
     return true;
 }
 
@@ -133,20 +165,31 @@ static inline bool is_hex_digit(char character)
     return ((unsigned)(character - '0') < 10) | ((unsigned)(character - 'a') < 6);
 }
 
+/* Adds up to eight digits to a number, and returns how many. */
+static inline size_t scan_hex_word(struct scan *scan, uint64_t *number)
+{
+    uint64_t word = word_at(scan->at);
+    size_t length =
+        marked_length(mark_range(word, '0', '9') | mark_range(word, 'a', 'f'), scan_left(scan));
+    if (length > 0) {
+        *number = *number << 4 * length | hex_value(word, length);
+        scan->at += length;
+    }
+    return length;
+}
+
 /* With or without 0x, in lower case as the kernel prints it. */
 static inline bool scan_hex(struct scan *scan, int64_t *number)
 {
     struct scan digits = *scan;
     scan_literal(&digits, "0x");
-    const char *at = digits.at;
     uint64_t value = 0;
-    for (; at < scan->end && is_hex_digit(*at); at++) {
-        value = value << 4 | (uint64_t)((*at & 0xf) + (*at >> 6) * 9);
-    }
-    if (at == digits.at || at - digits.at > 16) {
+    size_t length = scan_hex_word(&digits, &value);
+    if (length == 0 || (length == WORD_BYTES && scan_hex_word(&digits, &value) == WORD_BYTES &&
+                        !scan_is_done(&digits) && is_hex_digit(*digits.at))) {
         return false;
     }
     *number = (int64_t)value;
-    scan->at = at;
+    scan->at = digits.at;
     return true;
 }

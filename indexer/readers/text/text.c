@@ -31,6 +31,7 @@ struct text_stream {
     struct stream stream;
     struct text_trace *trace;
     struct lines lines;
+    struct prefixes prefixes;
     struct line_event event;
     size_t next_edge;
     struct unread unread;
@@ -150,32 +151,56 @@ static void finish(struct text_stream *text)
     stream_finish(&text->stream);
 }
 
+/* Most lines begin as one recent line did, and end as another. */
+static bool recall_line(struct text_stream *text, const struct line *line)
+{
+    const struct heading *heading = &text->event.heading;
+    /* What perf prints with no time may be bookkeeping. */
+    return !line->is_unfinished &&
+           recall_heading(document_text(&text->trace->document, line), &text->prefixes,
+                          &text->event.heading) &&
+           heading->ts != 0 && recall_event(&text->trace->kinds, &text->event);
+}
+
+/* False if the line is no event. */
+static bool parse_line(struct text_stream *text, const struct line *line)
+{
+    const struct document *document = &text->trace->document;
+    struct heading *heading = &text->event.heading;
+    if (!document_heading(document, line, &text->prefixes, heading)) {
+        pass_line(text, line);
+        return false;
+    }
+    if (document->style == STYLE_PERF && is_bookkeeping(heading)) {
+        return false;
+    }
+    if (!parse_event(&text->trace->kinds, line->is_unfinished, &text->event)) {
+        note_unread(&text->unread, line);
+        return false;
+    }
+    return true;
+}
+
 static bool advance(struct stream *stream, struct error *error)
 {
     (void)error;
     struct text_stream *text = (struct text_stream *)stream;
-    const struct document *document = &text->trace->document;
-    struct heading *heading = &text->event.heading;
     struct line line;
     stream->has_event = false;
-    while (lines_next(&text->lines, &line)) {
-        if (!document_heading(document, &line, heading)) {
-            pass_line(text, &line);
-        } else if (document->style == STYLE_PERF && is_bookkeeping(heading)) {
-            continue;
-        } else if (!parse_event(&text->trace->kinds, line.is_unfinished, &text->event)) {
-            note_unread(&text->unread, &line);
-        } else {
-            if (text->unread.count > 0 && text->unread.runs_reported < MAX_REPORTED_RUNS) {
-                report_unread(text);
-            }
-            text->is_in_markup = false;
-            pass_gap_edges(text, line.offset, heading->ts);
-            stream_found_event(stream, heading->ts);
+    do {
+        if (!lines_next(&text->lines, &line)) {
+            finish(text);
             return true;
         }
+    } while (!recall_line(text, &line) && !parse_line(text, &line));
+    if (text->unread.count > 0 && text->unread.runs_reported < MAX_REPORTED_RUNS) {
+        report_unread(text);
     }
-    finish(text);
+    text->is_in_markup = false;
+    if (text->next_edge < text->trace->gaps.edges.count) {
+        pass_gap_edges(text, line.offset, text->event.heading.ts);
+    }
+    stream_found_event(stream, text->event.heading.ts);
     return true;
 }
 
