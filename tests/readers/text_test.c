@@ -93,6 +93,11 @@ static void the_way_of_saving_changes_nothing(void **state)
     expect_clean_story(buffer_string(&crlf));
     buffer_free(&crlf);
     expect_contains(index_refusal(write_bytes("\xff\xfe#\0 \0t\0", 8)), "is UTF-16 text");
+    char unmarked[2 * sizeof STORY] = {0};
+    for (size_t i = 0; i < sizeof STORY; i++) {
+        unmarked[2 * i] = STORY[i];
+    }
+    expect_contains(index_refusal(write_bytes(unmarked, 2 * strlen(STORY))), "is UTF-16 text");
     expect_contains(index_refusal(write_text("# tracer: nop\r#\ra-1 [000] 1.0: tick:\r#")),
                     "CR alone");
 }
@@ -128,6 +133,48 @@ static void names_cannot_imitate_the_syntax(void **state)
     }
 }
 
+static void the_name_of_an_instance_is_not_the_threads(void **state)
+{
+    (void)state;
+    struct db *db = index_text("cpus=2\n"
+                               "my-buffer: CPU 1 is empty\n"
+                               "                        top-1     [000] 1.000000: tick:\n"
+                               "my-buffer:             bash-2     [000] 2.000000: tick:\n"
+                               "        b: CPU:0 [7 EVENTS DROPPED]\n"
+                               "        b:  a-1 [0] 1.0: x:-3     [000] 3.000000: tick:\n"
+                               "        b:       sh-4       0d..2 4.000000: tick:\n"
+                               "                b: 8 column-5     [000] 5.000000: tick:\n");
+    expect_rows(db, "SELECT tid, name FROM threads WHERE tid > 0 ORDER BY tid",
+                "1|top; 2|bash; 3|a-1 [0] 1.0: x:; 4|sh; 5|b: 8 column");
+    expect_rows(db, "SELECT kind, count FROM data_issues WHERE kind <> 'missing_context'",
+                "lost_events|7");
+}
+
+/* More threads and payloads than the reader remembers, which differ in a digit or two. */
+static void lines_that_look_alike_keep_their_own_values(void **state)
+{
+    (void)state;
+    struct buffer text = {0};
+    struct buffer rows = {0};
+    uint64_t seed = 11;
+    for (int i = 0; i < 4000; i++) {
+        int tid = 1 + (int)random_below(&seed, i % 2 ? 3 : 200);
+        int cpu = (int)random_below(&seed, 2);
+        int number = (int)random_below(&seed, i % 3 ? 3 : 600);
+        const char *event = random_below(&seed, 2) ? "tick" : "tock";
+        buffer_printf(&text, "%16s-%-7d [%03d] %s%5d.%03d: %s: what=%090dx%d n=%d\n", "t", tid, cpu,
+                      i % 7 ? "..... " : "", i / 1000, i % 1000, event, 0, number, number % 2);
+        buffer_printf(&rows, "%s%d|%d|%d|%s|x%d|%d", i ? "; " : "", i, tid, cpu, event, number,
+                      number % 2);
+    }
+    expect_rows(index_text(buffer_string(&text)),
+                "SELECT ts / 1000000, tid, cpu, name, substr(fields ->> 'what', 91), fields ->> 'n'"
+                " FROM events ORDER BY id",
+                buffer_string(&rows));
+    buffer_free(&text);
+    buffer_free(&rows);
+}
+
 static void payloads_become_typed_fields(void **state)
 {
     (void)state;
@@ -142,6 +189,9 @@ static void payloads_become_typed_fields(void **state)
         {"other: comm=a pid=1 b pid=2 at=0x10 p=0000000012345678 why=two words",
          "{'comm':'a pid=1 b','pid':2,'at':16,'p':'0000000012345678','why':'two words'}"},
         {"other: free text a=1", "{'text':'free text a=1'}"},
+        {"other: comm=ARRAY[73, 68, 00, 7f] data=ARRAY[73, 68, 00, 7f]",
+         "{'comm':'sh','data':'ARRAY[73, 68, 00, 7f]'}"},
+        {"(+41)    other: n=1", "{'n':1}"},
         {"tracing_mark_write: a=1", "{'buf':'a=1'}"},
         {"schedule <-do_idle", "{'ip':'schedule','parent_ip':'do_idle'}"},
     };
@@ -244,6 +294,18 @@ static void marks_become_losses_of_their_cpu(void **state)
                 sql, "lost_events|NULL|0|0|100; lost_events|1|0|50000|NULL");
 }
 
+static void a_mark_is_found_wherever_it_lies(void **state)
+{
+    (void)state;
+    /* The padding carries the mark across the middle of the file. */
+    for (int padding = 0; padding < 160; padding += 8) {
+        struct db *db = index_text(formatted("a-1 [000] 1.0: tick: %060d\nCPU:0 [LOST 7 EVENTS]\n"
+                                             "a-1 [000] 2.0: tick:\n%*s",
+                                             0, padding, ""));
+        expect_rows(db, "SELECT count FROM data_issues WHERE kind = 'lost_events'", "7");
+    }
+}
+
 static void compressed_and_piped_text_opens(void **state)
 {
     (void)state;
@@ -275,8 +337,17 @@ static void what_cannot_be_read_is_refused_with_its_cause(void **state)
     const char *refusal = index_refusal(write_text("Dear reader,\n"));
     expect_contains(refusal, "is not a trace in a known format: CTF, ");
     expect_contains(refusal, "perf script text");
-    expect_contains(index_refusal(write_text("# tracer: function_graph\n 0) 1.2 us | f();\n")),
-                    "function_graph");
+    static const char *const causes[][2] = {
+        {"# tracer: function_graph\n 0) 1.2 us | f();\n", "the function_graph tracer"},
+        {HEADER, "no event that can be read"},
+        {HEADER "a-1 [000] d..2. 4711: tick:\n", "times in ticks"},
+        {"cpus=1\n a-b-1 [000] 21693354720: tick:\n", "times in ticks"},
+        {"a-1 [000] 4711: tick:\n", "times in ticks"},
+        {HEADER "  <idle>-0       3dNh1.   12us+: tick:\n", "latency-format"},
+    };
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        expect_contains(index_refusal(write_text(causes[i][0])), causes[i][1]);
+    }
 
     const char *folder = scratch_path("forms");
     assert_int_equal(mkdir(folder, 0700), 0);
@@ -333,6 +404,8 @@ int main(void)
         cmocka_unit_test(every_tool_tells_the_same_story),
         cmocka_unit_test(the_way_of_saving_changes_nothing),
         cmocka_unit_test(names_cannot_imitate_the_syntax),
+        cmocka_unit_test(the_name_of_an_instance_is_not_the_threads),
+        cmocka_unit_test(lines_that_look_alike_keep_their_own_values),
         cmocka_unit_test(payloads_become_typed_fields),
         cmocka_unit_test(numbers_of_every_length_keep_their_value),
         cmocka_unit_test(wrong_state_letters_are_corrected),
@@ -340,6 +413,7 @@ int main(void)
         cmocka_unit_test(the_call_that_exits_shows_the_architecture),
         cmocka_unit_test(unreadable_lines_are_counted_and_shown),
         cmocka_unit_test(marks_become_losses_of_their_cpu),
+        cmocka_unit_test(a_mark_is_found_wherever_it_lies),
         cmocka_unit_test(compressed_and_piped_text_opens),
         cmocka_unit_test(what_cannot_be_read_is_refused_with_its_cause),
         cmocka_unit_test(damage_spares_the_lines_before_it),

@@ -50,6 +50,23 @@ static union value append_arguments(struct buffer *out, const int64_t *arguments
     return text_since(out, offset);
 }
 
+/* `trace-cmd report -R` prints a name as "ARRAY[73, 68, ff, 00]" if a byte is not printable. */
+static union value append_name_or_text(struct buffer *out, const struct payload_field *field)
+{
+    struct scan scan = scan_of(field->text);
+    if (field->text.length <= THREAD_NAME_BYTES || !scan_literal(&scan, "ARRAY[") ||
+        !text_ends_with(field->name, "comm")) {
+        return append_padded_text(out, (const uint8_t *)field->text.data, field->text.length);
+    }
+    uint8_t name[THREAD_NAME_BYTES + WORD_BYTES] = {0};
+    int64_t byte = 0;
+    for (size_t i = 0; i < THREAD_NAME_BYTES && scan_hex(&scan, &byte); i++) {
+        name[i] = (uint8_t)byte;
+        scan_literal(&scan, ", ");
+    }
+    return append_padded_text(out, name, THREAD_NAME_BYTES);
+}
+
 static void fill_values(struct body *body, const struct payload *payload)
 {
     ARRAY_RESERVE(body->values, payload->count);
@@ -63,10 +80,8 @@ static void fill_values(struct body *body, const struct payload *payload)
             value->integer = field->integer;
             continue;
         }
-        *value = field->kind == FIELD_TEXT
-                     ? append_padded_text(&body->text, (const uint8_t *)field->text.data,
-                                          field->text.length)
-                     : append_arguments(&body->text, payload->arguments);
+        *value = field->kind == FIELD_TEXT ? append_name_or_text(&body->text, field)
+                                           : append_arguments(&body->text, payload->arguments);
         body->text_values |= UINT64_C(1) << i;
     }
 }

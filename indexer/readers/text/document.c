@@ -1,5 +1,6 @@
 #include "indexer/readers/text/document.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #include "indexer/readers/folder.h"
@@ -13,6 +14,7 @@ enum {
     /* With this many calls and no argument past 32 bits, the machine has no more. */
     MIN_NARROW_CALLS = 16,
     SAMPLED_CPUS = 256,
+    MIN_UTF16_BYTES = 64,
 };
 
 #define PAGE_MARK "<!-- BEGIN TRACE -->"
@@ -38,19 +40,20 @@ static bool begins_with_any(struct text line, const char *const *prefixes)
     return *prefixes != NULL;
 }
 
+static bool is_cpu_count(struct text line)
+{
+    struct scan scan = scan_of(without_instance(line));
+    int64_t count = 0;
+    return scan_literal(&scan, "cpus=") && scan_decimal(&scan, &count) && scan_is_done(&scan);
+}
+
 bool is_remark(struct text line)
 {
     /* A tab or an arrow begins a frame of a stack. */
-    static const char *const prefixes[] = {"#", "\t", " => ", "=> ", "cpus=", "version = ", NULL};
-    return line.length == 0 || begins_with_any(line, prefixes) ||
-           (text_ends_with(line, " is empty") && starts_with(line.data, "CPU "));
-}
-
-static bool is_cpu_count(struct text line)
-{
-    struct scan scan = scan_of(line);
-    int64_t count = 0;
-    return scan_literal(&scan, "cpus=") && scan_decimal(&scan, &count) && scan_is_done(&scan);
+    static const char *const prefixes[] = {"#", "\t", " => ", "=> ", "version = ", NULL};
+    struct scan report = scan_of(without_instance(line));
+    return line.length == 0 || begins_with_any(line, prefixes) || is_cpu_count(line) ||
+           (scan_literal(&report, "CPU ") && text_ends_with(line, " is empty"));
 }
 
 /* False if the line is an event in neither style. */
@@ -70,27 +73,55 @@ static bool find_style(struct document *document, const struct line *line, bool 
     return is_perf || is_ftrace;
 }
 
-/* Finds the first event, and so the style. True also for the kernel's header alone. */
+/* What a line that is no event tells of why the trace has none. */
+static const char *obstacle_in(struct text line)
+{
+    if (same_text(line, text_of("# tracer: function_graph"))) {
+        return "is from the function_graph tracer, which is not read; record events with the nop "
+               "tracer";
+    }
+    return fault_of_time(line);
+}
+
+/* Finds the first event, and so the style. True also for what is a trace, but has an obstacle. */
 static bool find_start(struct document *document, uint64_t limit)
 {
     static const char *const headers[] = {"# tracer: ", "# ========", NULL};
     struct lines lines;
     struct line line;
+    const char *obstacle = NULL;
+    bool has_event = false;
     bool has_header = false;
     bool is_from_kernel = false;
     document_open_lines(document, &lines);
-    while (!document->has_events && lines_next(&lines, &line) && line.offset < limit) {
+    while (!has_event && lines_next(&lines, &line) && line.offset < limit) {
         bool is_header = begins_with_any(line.text, headers) || is_cpu_count(line.text);
-        document->has_events = find_style(document, &line, !is_from_kernel);
-        if (!has_header && (is_header || document->has_events)) {
+        has_event = find_style(document, &line, !is_from_kernel);
+        if (!has_header && (is_header || has_event)) {
             document->start = line.offset;
         }
         has_header |= is_header;
         is_from_kernel |= is_header && starts_with(line.text.data, headers[0]);
         document->is_report |= is_cpu_count(line.text);
+        obstacle = obstacle ? obstacle : obstacle_in(line.text);
     }
     lines_close(&lines);
-    return document->has_events || is_from_kernel;
+    if (!obstacle && is_from_kernel) {
+        obstacle = "has ftrace's header but no event that can be read";
+    }
+    document->obstacle = has_event ? NULL : obstacle;
+    return has_event || obstacle;
+}
+
+/* By its byte order mark, or else by a start that is all ASCII in 16 bits. */
+static bool is_utf16(const char *start, size_t length)
+{
+    bool is_ascii = length >= MIN_UTF16_BYTES;
+    for (size_t i = start[0] == '\0'; is_ascii && i + 1 < length; i += 2) {
+        is_ascii =
+            start[i + 1] == '\0' && (isprint((uint8_t)start[i]) || isspace((uint8_t)start[i]));
+    }
+    return is_ascii || starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff");
 }
 
 /* Moves `*offset` on to where `text` next occurs before `limit`. */
@@ -114,16 +145,20 @@ bool document_find(struct location file, struct document *document)
     }
     *document = (struct document){.file = file, .size = (uint64_t)status.st_size};
     if (strlen(start) < length) {
-        document->is_utf16 = starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff");
-        return document->is_utf16;
+        document->obstacle = "is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8";
+        return is_utf16(start, length);
     }
-    document->has_bare_returns = strchr(start, '\r') && !strchr(start, '\n');
     document->is_page = strcasestr(start, "<!DOCTYPE html") || strcasestr(start, "<html");
     uint64_t mark = 0;
     if (document->is_page && find_text(document, "\n" PAGE_MARK, MAX_PAGE_PREAMBLE_BYTES, &mark)) {
         document->start = mark + 1;
     }
-    return find_start(document, document->is_page ? MAX_PAGE_PREAMBLE_BYTES : MAX_PREAMBLE_BYTES);
+    bool is_found =
+        find_start(document, document->is_page ? MAX_PAGE_PREAMBLE_BYTES : MAX_PREAMBLE_BYTES);
+    if (strchr(start, '\r') && !strchr(start, '\n')) {
+        document->obstacle = "ends its lines with CR alone; convert it with tr '\\r' '\\n'";
+    }
+    return is_found;
 }
 
 static void study_remark(struct document *document, struct text line, struct pool *pool)

@@ -17,11 +17,9 @@ struct document {
     uint64_t size;
     uint64_t start; /* of the header or else the first event; what is above is ignored */
     enum text_style style;
-    bool is_page; /* HTML */
-    bool is_utf16;
-    bool has_bare_returns; /* in place of line feeds */
-    bool is_report;        /* of trace-cmd */
-    bool has_events;
+    bool is_page;         /* HTML */
+    bool is_report;       /* of trace-cmd */
+    const char *obstacle; /* why no event can be read, to follow the file's name; or NULL */
 
     /* The rest is set by document_study(). Strings are NULL where the text does not say. */
     const char *hostname, *kernel_release, *machine;

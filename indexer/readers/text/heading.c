@@ -4,8 +4,11 @@
 #include "indexer/readers/text/scan.h"
 
 enum {
-    /* Tools lengthen a name by escaping it, or by putting a buffer's name in front. */
+    /* Tools lengthen a name by escaping it. */
     MAX_PRINTED_NAME_BYTES = 80,
+    /* A name is padded to this, or in trace-cmd's latency format cut to the second number. */
+    NAME_COLUMNS = 16,
+    SHORT_NAME_COLUMNS = 8,
     NS_PER_SECOND = 1000000000,
 };
 
@@ -212,6 +215,45 @@ static const char *parse_after_name(struct scan line, size_t length, enum text_s
     return rest.at;
 }
 
+/* Takes "NAME: ", and no more blanks. */
+static bool scan_instance(struct scan *scan)
+{
+    struct scan rest = *scan;
+    if (!text_ends_with(scan_word(&rest), ":") || !scan_character(&rest, ' ')) {
+        return false;
+    }
+    *scan = rest;
+    return true;
+}
+
+struct text without_instance(struct text line)
+{
+    struct scan scan = scan_of(line);
+    scan_run(&scan, ' ');
+    scan_instance(&scan);
+    return text_between(scan.at, scan.end);
+}
+
+/* An instance's name is told from the start of a thread's by the full column that follows it. */
+static const char *parse_after_instance(struct scan scan, struct heading *heading)
+{
+    if (!scan_instance(&scan) || scan_left(&scan) <= NAME_COLUMNS) {
+        return NULL;
+    }
+    const char *end = scan.at + NAME_COLUMNS;
+    if (*end != '-') {
+        end = scan.at + SHORT_NAME_COLUMNS;
+        struct scan columns = {end, scan.end};
+        scan_word(&columns);
+        scan_run(&columns, ' ');
+        if (*end != '-' || scan_is_done(&columns) || !is_digit(*columns.at)) {
+            return NULL;
+        }
+    }
+    scan_run(&scan, ' ');
+    return parse_after_name(scan, (size_t)(end - scan.at), STYLE_FTRACE, heading);
+}
+
 /* Tries each place where the name may end. Returns as parse_after_name() does. */
 static const char *parse_afresh(struct text line, enum text_style style, struct heading *heading)
 {
@@ -222,7 +264,7 @@ static const char *parse_afresh(struct text line, enum text_style style, struct 
     scan_run(&scan, ' ');
     const char separator = style == STYLE_PERF ? ' ' : '-';
     const size_t available = scan_left(&scan);
-    const char *prefix_end = NULL;
+    const char *prefix_end = style == STYLE_FTRACE ? parse_after_instance(scan, heading) : NULL;
     /* A name can imitate a heading, so the longest that the kernel allows is tried first. */
     const char *end =
         scan.at + (available <= THREAD_NAME_BYTES ? available : THREAD_NAME_BYTES + 1);
@@ -240,6 +282,28 @@ static const char *parse_afresh(struct text line, enum text_style style, struct 
         return parse_after_name((struct scan){scan.at - 1, scan.end}, 0, style, heading);
     }
     return prefix_end;
+}
+
+const char *fault_of_time(struct text line)
+{
+    for (size_t length = 1; length < line.length && length <= MAX_PRINTED_NAME_BYTES; length++) {
+        struct scan scan = {line.data + length, line.data + line.length};
+        struct heading heading = {0};
+        uint64_t time = 0;
+        if (!scan_character(&scan, '-') || !scan_ftrace_columns(&scan, &heading) ||
+            !scan_digits(&scan, &time)) {
+            continue;
+        }
+        if (scan_literal(&scan, ": ")) {
+            return "has times in ticks, not seconds; record with a trace_clock such as mono, not "
+                   "counter, uptime or x86-tsc, and print without --raw-ts";
+        }
+        if (scan_literal(&scan, "us")) {
+            return "is in the kernel's latency-format, which is not read; write 0 to "
+                   "options/latency-format and save the trace again";
+        }
+    }
+    return NULL;
 }
 
 static struct prefix *slot_of_prefix(struct prefixes *known, struct text text)

@@ -55,6 +55,12 @@ struct prefixes {
     const struct prefix *latest;
 };
 
+/* For a line that is an ftrace event but for its time: what is wrong with that. Otherwise NULL. */
+const char *fault_of_time(struct text line);
+
+/* Passes over the "NAME: " that trace-cmd puts before the lines of an instance, and any blanks. */
+struct text without_instance(struct text line);
+
 /* Fills a heading as far as `rest`, if the line has a known prefix. It may yet be no event. */
 bool recall_heading(struct text line, struct prefixes *known, struct heading *heading);
 

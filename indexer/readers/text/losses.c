@@ -45,9 +45,8 @@ static bool scan_lost_events(struct scan *scan, struct mark *mark)
 
 static bool parse_mark(struct text line, struct mark *mark)
 {
-    struct scan scan = scan_of(line);
+    struct scan scan = scan_of(without_instance(line));
     *mark = (struct mark){.count = UNKNOWN_COUNT};
-    scan_run(&scan, ' ');
     mark->is_buffer_start = scan_literal(&scan, "##### CPU ");
     bool is_mark = mark->is_buffer_start
                        ? scan_decimal(&scan, &mark->cpu) && scan_literal(&scan, " buffer started")

@@ -253,26 +253,13 @@ static bool find_document(const struct opening *opening, struct document *docume
                           struct error *error)
 {
     const struct location *files = opening->files.items;
-    if (opening->files.count > 1) {
-        return error_set(error, "%s and %s are each a whole trace; name one of them", files[0].name,
-                         files[1].name);
+    if (!opening_has_one_file(opening, error)) {
+        return false;
     }
     if (!document_find(files[0], document)) {
         return error_set(error, "%s changed while it was read", files[0].name);
     }
-    if (document->is_utf16) {
-        return error_set(error, "%s is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8",
-                         files[0].name);
-    }
-    if (document->has_bare_returns) {
-        return error_set(error, "%s ends its lines with CR alone; convert it with tr '\\r' '\\n'",
-                         files[0].name);
-    }
-    return document->has_events ||
-           error_set(error,
-                     "%s has ftrace's header but no event that can be read; function_graph, "
-                     "latency-format and clocks that do not count seconds are not supported",
-                     files[0].name);
+    return !document->obstacle || error_set(error, "%s %s", files[0].name, document->obstacle);
 }
 
 static void describe(const struct document *document, struct opening *opening)
