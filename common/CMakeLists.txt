@@ -1,5 +1,6 @@
 add_library(tracelite_common STATIC
   buffer.c
+  codec.c
   error.c
   io.c
   map.c

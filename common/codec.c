@@ -1,0 +1,92 @@
+#include "common/codec.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+enum {
+    DIGIT_BITS = 7,
+    MORE_DIGITS = 1 << DIGIT_BITS,
+};
+
+bool codec_require(struct codec *codec, bool condition)
+{
+    codec->has_failed |= codec->is_loading && !condition;
+    return !codec->has_failed;
+}
+
+static size_t bytes_left(const struct codec *codec)
+{
+    return codec->bytes.length - codec->loaded;
+}
+
+/* Small numbers of either sign are short, and so is the lowest, which stands for unknown. */
+static void save_number(struct codec *codec, int64_t number)
+{
+    uint64_t digits = ((uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0)) + 1;
+    for (; digits >= MORE_DIGITS; digits >>= DIGIT_BITS) {
+        buffer_append_char(&codec->bytes, (char)(digits | MORE_DIGITS));
+    }
+    buffer_append_char(&codec->bytes, (char)digits);
+}
+
+static int64_t load_number(struct codec *codec)
+{
+    uint64_t digits = 0;
+    for (unsigned shift = 0; codec_require(codec, shift < 64 && bytes_left(codec) > 0);
+         shift += DIGIT_BITS) {
+        uint8_t byte = (uint8_t)codec->bytes.data[codec->loaded++];
+        digits |= (uint64_t)(byte % MORE_DIGITS) << shift;
+        if (byte < MORE_DIGITS) {
+            digits--;
+            return (int64_t)(digits >> 1 ^ (digits & 1 ? UINT64_MAX : 0));
+        }
+    }
+    return INT64_MIN;
+}
+
+int64_t codec_number(struct codec *codec, int64_t number)
+{
+    return codec_number_within(codec, number, INT64_MIN, INT64_MAX);
+}
+
+int64_t codec_number_within(struct codec *codec, int64_t number, int64_t lowest, int64_t highest)
+{
+    if (!codec->is_loading) {
+        save_number(codec, number);
+        return number;
+    }
+    number = load_number(codec);
+    return codec_require(codec, number >= lowest && number <= highest) ? number : lowest;
+}
+
+size_t codec_count(struct codec *codec, size_t count)
+{
+    count = (size_t)codec_number_within(codec, (int64_t)count, 0, INT64_MAX);
+    return codec_require(codec, count <= bytes_left(codec)) ? count : 0;
+}
+
+struct text codec_text(struct codec *codec, struct text text)
+{
+    size_t size = codec_count(codec, text.data ? text.length + 1 : 0);
+    if (size == 0) {
+        return (struct text){0};
+    }
+    if (!codec->is_loading) {
+        buffer_append(&codec->bytes, text.data, text.length);
+        buffer_append_char(&codec->bytes, '\0');
+        return text;
+    }
+    text = (struct text){codec->bytes.data + codec->loaded, size - 1};
+    codec->loaded += size;
+    return codec_require(codec, text.data[text.length] == '\0') ? text : (struct text){0};
+}
+
+void codec_string(struct codec *codec, char **string)
+{
+    struct text text = codec_text(codec, text_of(*string));
+    if (codec->is_loading) {
+        free(*string);
+        *string = text.data ? xstrdup(text.data) : NULL;
+    }
+}
