@@ -22,6 +22,7 @@ add_library(tracelite_indexer STATIC
   dialects/tracepoints.c
   dialects/translate.c
   dialects/translate_calls.c
+  dialects/translate_mappings.c
   dialects/translate_program.c
   dialects/translate_stacks.c
   state/block.c

@@ -11,6 +11,7 @@ static bool suits_role(enum role role, enum field_kind kind)
     case ROLE_OTHER_NAME:
     case ROLE_LETTERS:
     case ROLE_PATH:
+    case ROLE_NAMED_STACK:
         return kind == FIELD_TEXT;
     case ROLE_LIST:
     case ROLE_STACK:
@@ -27,10 +28,12 @@ static int32_t find_field(const struct event_type *type, enum role role, const c
                           bool among_contexts)
 {
     for (const char *name = names; *name;) {
+        bool is_context = among_contexts || *name == '@';
+        name += *name == '@';
         size_t length = strcspn(name, "|");
         for (uint32_t i = 0; i < type->field_count; i++) {
             const struct field *field = &type->fields[i];
-            if (field->is_context == among_contexts && strncmp(field->name, name, length) == 0 &&
+            if (field->is_context == is_context && strncmp(field->name, name, length) == 0 &&
                 field->name[length] == '\0' && suits_role(role, field->kind)) {
                 return (int32_t)i;
             }
@@ -148,6 +151,7 @@ bool dialect_bind(struct event_type *type, bool is_kept)
     bind_contexts(binding, type);
     binding->has_stack = binding->context_slots[ROLE_STACK] != NO_SLOT ||
                          binding->context_slots[ROLE_KERNEL_STACK] != NO_SLOT ||
+                         binding->context_slots[ROLE_NAMED_STACK] != NO_SLOT ||
                          (binding->context_slots[ROLE_CALLER] != NO_SLOT &&
                           (binding->kind == ACTION_HEAP || binding->kind == ACTION_LOCK_REQUEST ||
                            binding->kind == ACTION_LOCK_GRANT));

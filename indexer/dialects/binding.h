@@ -38,7 +38,9 @@ enum role {
     ROLE_BYTES,
     ROLE_STACK, /* addresses, the innermost first, with perf's marks between kernel and user */
     ROLE_KERNEL_STACK,
-    ROLE_CALLER, /* the return address of a traced function */
+    ROLE_NAMED_STACK, /* a line for each frame: its address in hex, function and object, with tabs
+                       */
+    ROLE_CALLER,      /* the return address of a traced function */
     ROLE_COUNT,
 };
 
@@ -48,7 +50,8 @@ enum {
 
 /*
  * Each role's field names, with '|' between those that versions differ in. A rule holds only for
- * events that have all its fields, apart from those with '?' in front.
+ * events that have all its fields, apart from those with '?' in front. A name with '@' in front is
+ * that of a context.
  */
 struct roles {
     const char *fields[ROLE_COUNT];
@@ -101,7 +104,8 @@ struct dialect {
     const struct roles *contexts;
     const struct roles *payload_contexts; /* for a converter that put them among the payload */
     int64_t prio_offset;                  /* to the kernel's scale */
-    unsigned absent_details;              /* of enum call_detail */
+    unsigned stack_limit;    /* a stack of so many frames was cut; 0 if the tracer marks that */
+    unsigned absent_details; /* of enum call_detail */
     enum recorder recorder;
     bool has_old_states; /* it ran only on kernels before 3.0, and may not name them */
     bool is_user_space;
@@ -122,6 +126,7 @@ struct binding {
     bool has_context;
     bool has_stack;
     bool is_kept;
+    bool maps_memory; /* a call, in a trace that needs its mappings */
 
     /* The translator's, once it has seen an event of the type. */
     bool was_seen;

@@ -2,7 +2,7 @@
  * The kernel's tracepoints under their own names, as ftrace, perf and Perfetto record them.
  *
  * Their readers give the context fields `tid`, `pid` (negative if unknown), `procname` (empty if
- * unknown) and `flags` (ftrace's common_flags), whichever of them the format has.
+ * unknown), `flags` (ftrace's common_flags) and `callchain`, whichever of them the format has.
  */
 #include "indexer/dialects/binding.h"
 
@@ -11,6 +11,8 @@ const struct roles tracepoint_contexts = {{
     [ROLE_PID] = "?pid",
     [ROLE_NAME] = "?procname",
     [ROLE_TYPE] = "?flags",
+    [ROLE_STACK] = "?callchain",
+    [ROLE_NAMED_STACK] = "?callchain",
 }};
 
 static const struct roles context_switch = {{

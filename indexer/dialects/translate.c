@@ -17,6 +17,7 @@ struct translator *translator_new(const struct catalog *catalog, const char *arc
     struct translator *translator = xcalloc(1, sizeof *translator);
     translator->machine = machine;
     translator->architecture = arch ? architecture_named(arch) : architecture_of(catalog);
+    bind_mapping_calls(catalog);
     return translator;
 }
 
@@ -40,6 +41,7 @@ void translator_finish(struct translator *translator, const struct catalog *cata
                        struct row_batch *rows)
 {
     add_capabilities(catalog, rows);
+    report_partial_stacks(translator);
     if (translator->unnamed_calls > 0) {
         const struct data_issue unnamed = {
             .kind = "missing_context",
@@ -191,6 +193,11 @@ static void translate_uncommon(struct translator *translator, const struct bindi
             (struct exec_action){integer_of(fields, ROLE_TID), integer_of(fields, ROLE_OTHER_TID),
                                  text_in(fields, ROLE_PATH)};
         break;
+    case ACTION_RENAME:
+        action->task = (struct task_action){.task = task_of(fields),
+                                            .target_cpu = UNKNOWN,
+                                            .is_exec = integer_of(fields, ROLE_ARGUMENT) > 0};
+        break;
     case ACTION_DUMP_THREAD:
     case ACTION_DUMP_NAMESPACE:
         action->dump_thread = dumped_thread_of(fields);
@@ -281,7 +288,6 @@ const struct action *translate(struct translator *translator, const struct event
     case ACTION_MIGRATE:
     case ACTION_EXIT:
     case ACTION_FREE:
-    case ACTION_RENAME:
         action->task = (struct task_action){.task = task_of(&fields),
                                             .target_cpu = integer_of(&fields, ROLE_CPU)};
         break;

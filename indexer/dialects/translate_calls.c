@@ -138,6 +138,9 @@ void translate_call_entry(struct translator *translator, struct binding *binding
         .argument = integer_of(fields, ROLE_ARGUMENT),
         .path = text_in(fields, ROLE_PATH),
     };
+    if (binding->maps_memory) {
+        entry->memory = translate_memory_request(translator, fields);
+    }
     if (!entry->type) {
         const struct numbered_call *call =
             numbered_call(translator, binding->rule->is_compat, integer_of(fields, ROLE_NUMBER));

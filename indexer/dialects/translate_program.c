@@ -98,6 +98,9 @@ void translate_program(struct translator *translator, const struct fields *field
     case ACTION_SAMPLE:
         action->sample = (struct sample_action){.event = text_of(fields->type->name),
                                                 .weight = integer_of(fields, ROLE_VALUE)};
+        if (!action->stack && fields->slots[ROLE_ADDRESS] != NO_SLOT) {
+            action->stack = stack_of_address(translator, integer_of(fields, ROLE_ADDRESS));
+        }
         break;
     case ACTION_HEAP:
         action->heap = heap_change_of(fields);

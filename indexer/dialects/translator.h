@@ -13,7 +13,9 @@ struct translator {
     struct buffer joined_text;
     struct recorded_stack stack;
     ARRAY(struct stack_entry) stack_entries;
+    int64_t stacks_without_user_callers;
     ARRAY(int64_t) integers;
+    struct memory_request memory_request;
 
     const struct producer *decoder_producer;
     struct state_decoder state_decoder;
@@ -58,6 +60,16 @@ void translate_program(struct translator *translator, const struct fields *field
 /* `contexts` has the slots of the binding's contexts. NULL if they give no frame. */
 const struct recorded_stack *translate_stack(struct translator *translator,
                                              const struct fields *contexts);
+
+/* For a sample that has nothing else. */
+const struct recorded_stack *stack_of_address(struct translator *translator, int64_t address);
+
+void report_partial_stacks(struct translator *translator);
+
+/* Sets `maps_memory` where the trace has addresses in programs, and calls with their paths. */
+void bind_mapping_calls(const struct catalog *catalog);
+const struct memory_request *translate_memory_request(struct translator *translator,
+                                                      const struct fields *fields);
 
 /* All the integers of a field's JSON, in `translator->integers`. */
 void translate_integers(struct translator *translator, struct text json);

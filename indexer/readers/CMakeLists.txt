@@ -53,6 +53,7 @@ add_library(tracelite_readers STATIC
   tracedat/source.c
   tracedat/tracedat.c
   tracepoint/parse.c
+  perf/chains.c
   perf/events.c
   perf/formats.c
   perf/header.c

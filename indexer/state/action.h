@@ -53,6 +53,7 @@ enum action_kind {
     ACTION_MAP,
     ACTION_IDENTIFY, /* gives the build id of the mapping at `start` */
     ACTION_UNMAP,
+    ACTION_LOCATE_KERNEL,
     ACTION_KINDS,
 };
 
@@ -124,6 +125,13 @@ struct dump_file_action {
 /* From machine_call_type(). */
 struct call_type;
 
+/* What a call that maps or unmaps memory asks for. */
+struct memory_request {
+    int64_t freed_start; /* UNKNOWN if it maps, at the address that it returns */
+    int64_t bytes, offset;
+    bool is_file_code;
+};
+
 struct call_entry_action {
     const struct call_type *type;
     int64_t event_id; /* if the event is kept */
@@ -133,6 +141,7 @@ struct call_entry_action {
     int64_t command;  /* of fcntl, ioctl or futex; a socket's family */
     int64_t argument; /* of fcntl; a futex's address; the last descriptor of a range */
     struct text path;
+    const struct memory_request *memory; /* NULL unless mappings are taken from calls */
 };
 
 struct call_exit_action {
@@ -236,6 +245,12 @@ struct map_action {
     bool awaits_build_id;
 };
 
+/* A symbol of the kernel, and where it lay. */
+struct symbol_action {
+    struct text name;
+    int64_t address;
+};
+
 struct action {
     enum action_kind kind;
     const struct event_context *context; /* or NULL */
@@ -259,6 +274,7 @@ struct action {
         struct sample_action sample;
         struct heap_action heap;
         struct map_action map;
+        struct symbol_action kernel_symbol;
         int64_t lock_address;
     };
 };

@@ -20,6 +20,10 @@ static const struct {
     {"gettid", {.effect = EFFECT_GETTID}},
     {"futex", {.effect = EFFECT_FUTEX}},
     {"futex_time64", {.effect = EFFECT_FUTEX}},
+    {"mmap", {.effect = EFFECT_MAP}},
+    {"mmap2", {.effect = EFFECT_MAP}},
+    {"munmap", {.effect = EFFECT_MAP}},
+    {"mremap", {.effect = EFFECT_MAP}},
 
     {"open", {.effect = EFFECT_OPEN}},
     {"openat", {.effect = EFFECT_OPEN}},

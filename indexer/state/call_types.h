@@ -13,6 +13,7 @@ enum call_effect {
     EFFECT_GETPID,
     EFFECT_GETTID,
     EFFECT_FUTEX,
+    EFFECT_MAP, /* or unmap */
     EFFECT_OPEN,
     EFFECT_DUP,
     EFFECT_FCNTL,

@@ -4,6 +4,7 @@
 #include "indexer/state/files.h"
 #include "indexer/state/processes.h"
 #include "indexer/state/program/locks.h"
+#include "indexer/state/program/program.h"
 #include "indexer/state/threads.h"
 
 enum {
@@ -166,6 +167,8 @@ void on_call_entry(struct machine *machine, struct thread *thread,
     enum call_effect effect = action->type->effect;
     if (effect == EFFECT_FUTEX) {
         locks_enter_futex(machine, thread, action);
+    } else if (effect == EFFECT_MAP && action->memory) {
+        program_enter_mapping_call(machine, thread);
     } else if (effect == EFFECT_SIGRETURN) {
         abandon(machine, thread, true, EDGE_UNSEEN);
         call->phase = CALL_IGNORED;

@@ -9,6 +9,7 @@
 
 #include "indexer/state/call_types.h"
 #include "indexer/state/files.h"
+#include "indexer/state/program/program.h"
 #include "indexer/state/strings.h"
 
 enum {
@@ -55,7 +56,7 @@ struct text absolute_path(struct machine *machine, const struct thread *thread, 
 static bool keeps_path(enum call_effect effect)
 {
     return effect == EFFECT_OPEN || effect == EFFECT_CHDIR || effect == EFFECT_DUP ||
-           effect == EFFECT_FCNTL || effect == EFFECT_ACCEPT;
+           effect == EFFECT_FCNTL || effect == EFFECT_ACCEPT || effect == EFFECT_MAP;
 }
 
 void file_call_enter(struct machine *machine, struct thread *thread,
@@ -221,6 +222,11 @@ void file_call_exit(struct machine *machine, struct thread *thread,
     case EFFECT_ACCEPT:
     case EFFECT_ANONYMOUS:
         make_descriptors(machine, thread, &ret, 1);
+        break;
+    case EFFECT_MAP:
+        if (entry->memory && !(call->row.is_lost && may_be_another)) {
+            program_exit_mapping_call(machine, thread, ret, path_text(path));
+        }
         break;
     case EFFECT_CLOSE_RANGE:
         apply_close_range(machine, thread);

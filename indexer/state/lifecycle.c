@@ -146,6 +146,14 @@ void on_fork(struct machine *machine, struct cpu *cpu, const struct thread *curr
 void on_rename(struct machine *machine, struct thread *current, const struct task_action *action)
 {
     struct thread *thread = action->task.tid > 0 ? thread_of(machine, action->task.tid) : current;
+    /* With no switches, this is the first sign that another thread has taken its leader's tid. */
+    if (thread && action->is_exec && thread->has_exited && !machine->options.has_switches) {
+        struct thread *heir = process_heir(machine, thread->tid);
+        if (heir) {
+            thread_take_leader_tid(machine, heir, thread->tid);
+            thread = heir;
+        }
+    }
     if (thread) {
         thread_rename(machine, thread, action->task.name);
     }

@@ -39,6 +39,11 @@ void machine_set_output(struct machine *machine, struct row_batch *rows)
     machine->rows = rows;
 }
 
+void machine_warn(const struct machine *machine, const char *message)
+{
+    machine->options.warn(machine->options.context, message);
+}
+
 bool machine_is_doubtful(const struct machine *machine)
 {
     return machine->is_doubtful;

@@ -58,6 +58,8 @@ void machine_end_gap(struct machine *machine, int64_t ts, int32_t cpu);
 /* Records a fault that loses nothing. `ts` may be UNKNOWN. */
 void machine_note_fault(struct machine *machine, int64_t ts, const struct data_issue *fault);
 
+void machine_warn(const struct machine *machine, const char *message);
+
 /* Whether events were found missing with no loss stated, so that `foresee` is now asked often. */
 bool machine_is_doubtful(const struct machine *machine);
 

@@ -52,8 +52,9 @@ struct call {
     uint64_t loss_marks;
     int64_t running_dur, runnable_dur, blocked_dur;
     bool has_unknown_time;
-    bool was_away_in_loss; /* off every CPU, so that it may have returned unseen */
-    int64_t child_tid;     /* that it has forked */
+    bool was_away_in_loss;        /* off every CPU, so that it may have returned unseen */
+    int64_t child_tid;            /* that it has forked */
+    struct memory_request memory; /* what `entry.memory` points to */
 };
 
 /* Of a library's call, or else of the futex call that the thread is in. */

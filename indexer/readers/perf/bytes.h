@@ -54,9 +54,14 @@ static inline uint64_t take_u64(struct bytes *from)
     return from->is_big_endian ? be64toh(number) : le64toh(number);
 }
 
+static inline struct bytes take_words(struct bytes *from, uint64_t count)
+{
+    return take_bytes(from, count > UINT32_MAX ? UINT64_MAX : count * sizeof(uint64_t));
+}
+
 static inline void skip_words(struct bytes *from, uint64_t count)
 {
-    take_bytes(from, count > UINT32_MAX ? UINT64_MAX : count * sizeof(uint64_t));
+    take_words(from, count);
 }
 
 /* As far as the first NUL, or all of them. */

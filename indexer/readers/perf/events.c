@@ -1,12 +1,14 @@
 /* Turns records into typed events, under the names that `perf script` prints. */
 #include <stdlib.h>
 
+#include "indexer/readers/perf/chains.h"
 #include "indexer/readers/perf/order.h"
 #include "indexer/readers/tracepoint/tracepoint.h"
 #include "indexer/readers/values.h"
 
 enum {
     MAX_FIELDS = 12,
+    MISC_MMAP_HAS_BUILD_ID = 1 << 14,
 };
 
 /* The layouts of records other than samples. Each has one type throughout a recording. */
@@ -16,6 +18,10 @@ enum layout {
     LAYOUT_EXIT,
     LAYOUT_LISTED_COMM, /* of a thread that perf found in /proc */
     LAYOUT_LISTED_FORK,
+    LAYOUT_MMAP,
+    LAYOUT_MMAP2,
+    LAYOUT_LISTED_MMAP,
+    LAYOUT_LISTED_MMAP2,
     LAYOUT_SWITCH,
     LAYOUT_WIDE_SWITCH,
     LAYOUT_WHOLE_SWITCH, /* one that stands in for sched_switch */
@@ -67,6 +73,21 @@ static void add_text(struct events *events, const char *name, struct text text)
     add_value(events, (struct field){name, FIELD_TEXT, false, 0}, text_since(out, offset));
 }
 
+static const struct field chain_field = {"callchain", FIELD_JSON, true, 64};
+
+static void add_chain(struct events *events)
+{
+    struct buffer *out = &events->batch->text;
+    size_t offset = out->length;
+    append_chain(out, events->recording, &events->record);
+    add_value(events, chain_field, text_since(out, offset));
+}
+
+static bool has_chains(const struct attribute *attribute)
+{
+    return attribute->sample_type & PERF_SAMPLE_CALLCHAIN;
+}
+
 /* `name` begins with a "v", which stays only if the id is that of a namespace. */
 static const char *id_name(const struct events *events, const char *name)
 {
@@ -98,7 +119,16 @@ static const struct event_type *make_plain_sample(struct events *events)
 {
     const struct perf_record *record = &events->record;
     struct attribute *attribute = record->attribute;
+    bool is_profiled = attribute->type != PERF_TYPE_TRACEPOINT;
     add_running_thread(events);
+    if (is_profiled) {
+        bool is_known = attribute->sample_type & PERF_SAMPLE_PERIOD || attribute->fixed_period;
+        add_value(events, (struct field){"weight", FIELD_INTEGER, true, 64},
+                  (union value){is_known ? (int64_t)record->period : -1});
+    }
+    if (is_profiled || has_chains(attribute)) {
+        add_chain(events);
+    }
     if (attribute->sample_type & PERF_SAMPLE_IP) {
         add_integer(events, "ip", 64, (int64_t)record->ip);
     }
@@ -114,18 +144,20 @@ static const struct event_type *make_plain_sample(struct events *events)
 static const struct tracepoint *tracepoint_of(struct recording *recording,
                                               struct attribute *attribute)
 {
-    static const struct field contexts[] = {
+    if (attribute->tracepoint) {
+        return attribute->tracepoint;
+    }
+    const struct field contexts[] = {
         {"tid", FIELD_INTEGER, true, 32},
         {"pid", FIELD_INTEGER, true, 32},
         {"flags", FIELD_INTEGER, true, 8},
+        chain_field,
     };
-    if (!attribute->tracepoint) {
-        struct tep_event with_system = *attribute->format;
-        with_system.name = (char *)attribute->name;
-        attribute->tracepoint =
-            tracepoint_compile(&with_system, recording->opening->catalog, recording->producer,
-                               contexts, COUNT_OF(contexts));
-    }
+    struct tep_event with_system = *attribute->format;
+    with_system.name = (char *)attribute->name;
+    attribute->tracepoint =
+        tracepoint_compile(&with_system, recording->opening->catalog, recording->producer, contexts,
+                           COUNT_OF(contexts) - !has_chains(attribute));
     return attribute->tracepoint;
 }
 
@@ -158,6 +190,9 @@ static const struct event_type *make_sample(struct events *events)
     add_context(events, "tid", tid);
     add_context(events, "pid", has_pid ? record->pid : -1);
     add_context(events, "flags", tracepoint_flags(tracepoint, raw));
+    if (has_chains(record->attribute)) {
+        add_chain(events);
+    }
     if (tracepoint->type->needs_values) {
         tracepoint_decode(tracepoint, raw, events->batch);
     }
@@ -213,6 +248,43 @@ static const struct event_type *make_fork_or_exit(struct events *events)
                    is_exit ? "PERF_RECORD_EXIT" : "PERF_RECORD_FORK");
 }
 
+/* A record has the build id in the place of the device and inode, or the header may have it. */
+static void add_build_id(struct events *events, struct bytes identity, struct text path)
+{
+    struct buffer *out = &events->batch->text;
+    size_t offset = out->length;
+    if (identity.left > 0 && events->record.misc & MISC_MMAP_HAS_BUILD_ID) {
+        size_t size = take_bytes(&identity, 4).at[0];
+        perf_append_build_id(out, identity, size);
+    } else {
+        const char *hex = text_map_get(&events->recording->build_ids, path);
+        buffer_append_string(out, hex ? hex : "");
+    }
+    add_value(events, (struct field){"build_id", FIELD_TEXT, false, 0}, text_since(out, offset));
+}
+
+static const struct event_type *make_mmap(struct events *events)
+{
+    struct bytes body = events->record.body;
+    bool is_listed = events->record.time == 0;
+    bool is_second = events->record.type == PERF_RECORD_MMAP2;
+    if (!is_listed) {
+        add_running_thread(events);
+    }
+    add_id(events, "vpid", &body);
+    add_id(events, "vtid", &body);
+    add_integer(events, "addr", 64, (int64_t)take_u64(&body));
+    add_integer(events, "len", 64, (int64_t)take_u64(&body));
+    add_integer(events, "pgoff", 64, (int64_t)take_u64(&body));
+    struct bytes identity = take_words(&body, is_second ? 3 : 0);
+    skip_words(&body, is_second); /* the protection and flags */
+    add_text(events, "filename", text_in_bytes(body));
+    add_build_id(events, identity, text_in_bytes(body));
+    enum layout first = is_listed ? LAYOUT_LISTED_MMAP : LAYOUT_MMAP;
+    return type_in(events, &events->types[first + is_second],
+                   is_second ? "PERF_RECORD_MMAP2" : "PERF_RECORD_MMAP");
+}
+
 /*
  * Adds what sched_switch would say, as far as it is known: the record does not tell one kind of
  * sleep from another. A thread that has been reaped has no tid any more.
@@ -265,6 +337,9 @@ static const struct event_type *make_event(struct events *events)
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
         return make_fork_or_exit(events);
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+        return make_mmap(events);
     default:
         return make_switch(events);
     }

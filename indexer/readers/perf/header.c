@@ -16,17 +16,23 @@ enum {
     FILE_HEADER_BYTES = 104,
     SECTION_BYTES = 16,
     FIRST_ATTRIBUTE_BYTES = 64,
-    TRAILERS_FLAG = 18, /* sample_id_all */
+    FREQUENCY_FLAG = 10,
+    TRAILERS_FLAG = 18,      /* sample_id_all */
+    NO_USER_CHAIN_FLAG = 22, /* exclude_callchain_user */
+    BUILD_ID_BYTES = 20,
+    MISC_HAS_BUILD_ID_SIZE = 1 << 15,
     UPDATE_NAME = 2,
 
     MAX_ATTRIBUTES = 65536,
     MAX_IDS = 2 * 1024 * 1024,
+    MAX_BUILD_IDS = 65536,
     MAX_SECTION_BYTES = 32 * 1024 * 1024,
     MAX_NAME_BYTES = 1024,
 };
 
 enum feature {
     FEATURE_TRACING_DATA = 1,
+    FEATURE_BUILD_IDS = 2,
     FEATURE_HOSTNAME = 3,
     FEATURE_RELEASE = 4,
     FEATURE_VERSION = 5,
@@ -80,7 +86,13 @@ static struct bytes take_string(struct bytes *from)
     return take_bytes(from, take_u32(from));
 }
 
-/* Only the fields of the first version are needed, so any later size will do. */
+/* Big-endian machines fill a bit field from the top. */
+static bool has_flag(const struct recording *recording, uint64_t flags, int flag)
+{
+    return flags >> (recording->is_big_endian ? 63 - flag : flag) & 1;
+}
+
+/* Any size will do from the first version's on: a field that it lacks reads as 0. */
 static bool add_attribute(struct recording *recording, struct bytes fields, struct bytes ids)
 {
     if (fields.left < FIRST_ATTRIBUTE_BYTES || recording->attributes.count == MAX_ATTRIBUTES ||
@@ -92,12 +104,17 @@ static bool add_attribute(struct recording *recording, struct bytes fields, stru
     attribute->type = take_u32(&fields);
     take_u32(&fields);
     attribute->config = take_u64(&fields);
-    skip_words(&fields, 1);
+    uint64_t period = take_u64(&fields);
     attribute->sample_type = take_u64(&fields);
     attribute->read_format = take_u64(&fields);
-    /* Big-endian machines fill a bit field from the top. */
-    int bit = recording->is_big_endian ? 63 - TRAILERS_FLAG : TRAILERS_FLAG;
-    attribute->has_trailers = take_u64(&fields) >> bit & 1;
+    uint64_t flags = take_u64(&fields);
+    attribute->fixed_period = has_flag(recording, flags, FREQUENCY_FLAG) ? 0 : period;
+    attribute->has_trailers = has_flag(recording, flags, TRAILERS_FLAG);
+    attribute->lacks_user_chain = has_flag(recording, flags, NO_USER_CHAIN_FLAG);
+    skip_words(&fields, 4); /* from wakeup_events to branch_sample_type */
+    attribute->user_registers = take_u64(&fields);
+    take_bytes(&fields, 20); /* from sample_stack_user to aux_watermark */
+    attribute->max_frames = take_u16(&fields);
     while (ids.left >= sizeof(uint64_t)) {
         map_put(&recording->attributes_by_id, take_u64(&ids), attribute);
     }
@@ -135,6 +152,31 @@ static void read_clock(struct input_info *info, struct bytes from)
     }
 }
 
+void perf_append_build_id(struct buffer *out, struct bytes id, size_t size)
+{
+    for (size_t i = 0; i < size && i < id.left && i < BUILD_ID_BYTES; i++) {
+        buffer_printf(out, "%02x", id.at[i]);
+    }
+}
+
+static void read_build_id(struct recording *recording, const struct perf_record *record)
+{
+    struct bytes body = record->body;
+    take_u32(&body); /* the pid of a guest */
+    struct bytes id = take_words(&body, 3);
+    struct text path = text_in_bytes(body);
+    if (path.length == 0 || recording->build_id_count == MAX_BUILD_IDS ||
+        (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_GUEST_KERNEL ||
+        text_map_get(&recording->build_ids, path)) {
+        return;
+    }
+    struct buffer hex = {0};
+    perf_append_build_id(
+        &hex, id, record->misc & MISC_HAS_BUILD_ID_SIZE ? id.at[BUILD_ID_BYTES] : BUILD_ID_BYTES);
+    text_map_put(&recording->build_ids, path, buffer_release(&hex));
+    recording->build_id_count++;
+}
+
 static void read_feature(struct recording *recording, uint64_t feature, struct bytes from)
 {
     struct input_info *info = &recording->opening->info;
@@ -148,14 +190,22 @@ static void read_feature(struct recording *recording, uint64_t feature, struct b
         *strings[feature] = keep_name(recording, take_string(&from));
     } else if (feature == FEATURE_EVENT_NAMES) {
         read_event_names(recording, from);
+    } else if (feature == FEATURE_BUILD_IDS) {
+        for (struct perf_record record; record_take(&from, &record);) {
+            read_build_id(recording, &record);
+        }
     } else if (feature == FEATURE_CLOCK) {
         read_clock(info, from);
     }
 }
 
-void perf_read_header_record(struct recording *recording, uint32_t type, struct bytes body)
+void perf_read_header_record(struct recording *recording, const struct perf_record *record)
 {
-    if (type == RECORD_ATTRIBUTE) {
+    uint32_t type = record->type;
+    struct bytes body = record->body;
+    if (type == RECORD_BUILD_ID) {
+        read_build_id(recording, record);
+    } else if (type == RECORD_ATTRIBUTE) {
         struct bytes start = body;
         take_u32(&start);
         struct bytes fields = take_bytes(&body, take_u32(&start));

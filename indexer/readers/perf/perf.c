@@ -16,11 +16,23 @@ static void close_recording(void *pointer)
         tep_free(recording->formats);
     }
     temporary_remove(recording->unpacked_folder);
+    text_map_free(&recording->build_ids, free);
     map_free(&recording->attributes_by_id, NULL);
     free(recording->attributes.items);
     free(recording->blocks.items);
     free(recording->losses.items);
     free(recording);
+}
+
+static const char *advice_on_formats(const struct recording *recording)
+{
+    if (recording->is_unfinished) {
+        return ": perf writes them as it ends. Record again and stop perf with Ctrl-C, or record "
+               "with -o - >FILE, which puts them first";
+    }
+    return recording->is_pipe || recording->formats
+               ? ""
+               : ": they are at the end of the file, which is cut short or damaged. Copy it again";
 }
 
 static bool check_samples(struct recording *recording, struct error *error)
@@ -44,8 +56,8 @@ static bool check_samples(struct recording *recording, struct error *error)
     if (formatless) {
         struct error damage;
         error_set(&damage,
-                  "%s: tracepoints such as %s have no fields, as their formats are missing",
-                  recording->file.location.name, formatless->name);
+                  "%s: tracepoints such as %s have no fields, as their formats are missing%s",
+                  recording->file.location.name, formatless->name, advice_on_formats(recording));
         opening_add_damage(recording->opening, damage.message);
     }
     return true;

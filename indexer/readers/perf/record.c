@@ -98,14 +98,14 @@ static bool parse_sample(struct perf_record *record)
     if (!take_identity(&body, present, record)) {
         return false;
     }
-    record->period = present & PERF_SAMPLE_PERIOD ? take_u64(&body) : 0;
+    record->period =
+        present & PERF_SAMPLE_PERIOD ? take_u64(&body) : record->attribute->fixed_period;
     if (present & PERF_SAMPLE_READ) {
         skip_counters(&body, record->attribute->read_format);
     }
-    if (present & PERF_SAMPLE_CALLCHAIN) {
-        skip_words(&body, take_u64(&body));
-    }
+    record->chain = take_words(&body, present & PERF_SAMPLE_CALLCHAIN ? take_u64(&body) : 0);
     record->raw = take_bytes(&body, present & PERF_SAMPLE_RAW ? take_u32(&body) : 0);
+    record->after_raw = body;
     return !body.was_overrun;
 }
 
@@ -118,6 +118,10 @@ static size_t least_body_words(uint32_t type)
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
         return 2;
+    case PERF_RECORD_MMAP:
+        return 4;
+    case PERF_RECORD_MMAP2:
+        return 8;
     default:
         return 1;
     }

@@ -9,6 +9,7 @@
 enum {
     RECORD_ATTRIBUTE = 64,
     RECORD_TRACING_DATA = 66,
+    RECORD_BUILD_ID = 67,
     RECORD_FINISHED_ROUND = 68,
     RECORD_AUXTRACE = 71,
     RECORD_EVENT_UPDATE = 78,
@@ -37,7 +38,9 @@ struct perf_record {
     int32_t cpu;
     int32_t pid, tid; /* of the running thread, or -1 */
     uint64_t ip, address, period;
+    struct bytes chain;
     struct bytes raw; /* a tracepoint's record */
+    struct bytes after_raw;
 };
 
 /* Takes the next record. If there is no whole one, takes nothing but still sets its size. */
@@ -46,9 +49,16 @@ bool record_take(struct bytes *from, struct perf_record *record);
 /* For events and losses. False if the record is malformed. */
 bool record_parse(const struct recording *recording, struct perf_record *record);
 
+static inline bool record_maps_code(const struct perf_record *record)
+{
+    return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
+           !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+}
+
 static inline bool record_is_event(const struct perf_record *record)
 {
     return record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_COMM ||
            record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT ||
-           record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+           record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE ||
+           record_maps_code(record);
 }

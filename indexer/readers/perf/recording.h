@@ -15,6 +15,10 @@
 struct attribute {
     uint32_t type;
     uint64_t config, sample_type, read_format;
+    uint64_t fixed_period;   /* or 0 */
+    uint64_t user_registers; /* a bit for each that a sample holds */
+    uint16_t max_frames;     /* of a call chain; 0 for the kernel's limit */
+    bool lacks_user_chain;
     bool has_trailers; /* records that are not samples end in a sample's ids and time */
     const char *name;
     bool was_sampled;
@@ -58,6 +62,8 @@ struct recording {
     ARRAY(struct attribute *) attributes;
     struct map attributes_by_id;
     struct tep_handle *formats; /* or NULL */
+    struct text_map build_ids;  /* in hex, by path */
+    size_t build_id_count;
     const char *version, *machine;
     const struct producer *producer;
 
@@ -72,10 +78,14 @@ struct recording {
 
 /* header.c */
 
+struct perf_record;
+
 bool perf_has_magic(const char *path);
 bool perf_read_header(struct recording *recording, struct error *error);
 /* Takes in a record by which a pipe says what a file says in its header. Ignores any other. */
-void perf_read_header_record(struct recording *recording, uint32_t type, struct bytes body);
+void perf_read_header_record(struct recording *recording, const struct perf_record *record);
+/* Appends the first `size` bytes of a build id in hex, but no more than perf has room for. */
+void perf_append_build_id(struct buffer *out, struct bytes id, size_t size);
 /* Gives each attribute its name and format. */
 void perf_name_attributes(struct recording *recording);
 

@@ -88,7 +88,7 @@ static void see_record(struct part_scan *at, struct filler *filler, uint64_t off
         losses_end_round(&scan->losses);
     } else if (!is_event && record->type != PERF_RECORD_LOST &&
                record->type != PERF_RECORD_LOST_SAMPLES) {
-        perf_read_header_record(scan->recording, record->type, record->body);
+        perf_read_header_record(scan->recording, record);
     } else if (!record_parse(scan->recording, record)) {
         at->first_malformed = at->malformed++ ? at->first_malformed : at->offset;
     } else {

@@ -65,6 +65,10 @@ void program_apply(struct machine *machine, struct thread *current, const struct
     case ACTION_UNMAP:
         apply_to_address_space(machine, thread, action);
         break;
+    case ACTION_LOCATE_KERNEL:
+        symbols_anchor_kernel(machine->options.symbols, action->kernel_symbol.name,
+                              (uint64_t)action->kernel_symbol.address);
+        break;
     default:
         break;
     }
@@ -120,6 +124,37 @@ void program_switch(struct machine *machine, const struct cpu *cpu, uint32_t thr
     }
     if (action->stack) {
         write_sample(machine, cpu, thread_id, stack_id, action);
+    }
+}
+
+void program_enter_mapping_call(struct machine *machine, struct thread *thread)
+{
+    struct call *call = &thread->call;
+    call->memory = *call->entry.memory;
+    call->entry.memory = &call->memory;
+    /* Another thread can be given the addresses before this call returns. */
+    on_unmap(machine, thread->process,
+             &(struct map_action){.start = call->memory.freed_start, .bytes = call->memory.bytes});
+}
+
+void program_exit_mapping_call(struct machine *machine, struct thread *thread, int64_t address,
+                               struct text path)
+{
+    const struct memory_request *request = &thread->call.memory;
+    const struct map_action mapping = {
+        .start = address,
+        .bytes = request->bytes,
+        .origin = ORIGIN_FILE,
+        .position = request->offset,
+        .binary.path = path,
+    };
+    if (is_known(request->freed_start)) {
+        return;
+    }
+    if (request->is_file_code && path.length > 0 && path.data[0] == '/') {
+        on_map(machine, thread->process, &mapping);
+    } else {
+        on_unmap(machine, thread->process, &mapping);
     }
 }
 

@@ -14,6 +14,11 @@ void program_sample(struct machine *machine, const struct cpu *cpu, struct threa
 void program_switch(struct machine *machine, const struct cpu *cpu, uint32_t thread_id,
                     const struct action *action);
 
+/* For the thread's open call, whose entry has a memory request. `path` is its descriptor's. */
+void program_enter_mapping_call(struct machine *machine, struct thread *thread);
+void program_exit_mapping_call(struct machine *machine, struct thread *thread, int64_t address,
+                               struct text path);
+
 /* `child` is of a new process. */
 void program_fork(struct machine *machine, struct thread *child, struct thread *parent);
 

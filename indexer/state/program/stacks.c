@@ -12,10 +12,12 @@ static uint64_t code_address(const struct stack_entry *entry)
 static struct frame frame_of_entry(struct machine *machine, struct process *process,
                                    const struct stack_entry *entry)
 {
-    if (entry->function.data || entry->object.data) {
-        return (struct frame){frame_of_named_entry(machine, entry), UNKNOWN};
-    }
     uint64_t address = code_address(entry);
+    if (entry->function.data || entry->object.data) {
+        struct stack_entry within_call = *entry;
+        within_call.address = address;
+        return (struct frame){frame_of_named_entry(machine, &within_call), UNKNOWN};
+    }
     if (entry->is_kernel) {
         return (struct frame){frame_in_kernel(machine, address), UNKNOWN};
     }
