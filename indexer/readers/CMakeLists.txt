@@ -1,7 +1,8 @@
 pkg_check_modules(READER_LIBRARIES REQUIRED IMPORTED_TARGET babeltrace2 json-c>=0.15 zlib libtraceevent
                   libzstd)
-# Only its headers: see libarchive.h.
+# Only their headers: see libarchive.h and tracedat/libtracecmd.h.
 pkg_check_modules(ARCHIVE REQUIRED libarchive)
+pkg_check_modules(TRACECMD REQUIRED libtracecmd>=1.3)
 
 add_library(tracelite_readers STATIC
   archive.c
@@ -48,9 +49,13 @@ add_library(tracelite_readers STATIC
   perfetto/perfetto.c
   perfetto/proto.c
   perfetto/scan.c
-  tracedat/header.c
+  tracedat/child.c
+  tracedat/container.c
+  tracedat/libtracecmd.c
+  tracedat/mend.c
+  tracedat/open.c
+  tracedat/pages.c
   tracedat/ring.c
-  tracedat/source.c
   tracedat/tracedat.c
   tracepoint/parse.c
   perf/chains.c
@@ -77,3 +82,4 @@ add_library(tracelite_readers STATIC
 target_link_libraries(tracelite_readers PUBLIC tracelite_common PkgConfig::READER_LIBRARIES
                       ${CMAKE_DL_LIBS})
 target_include_directories(tracelite_readers PRIVATE ${ARCHIVE_INCLUDE_DIRS})
+target_include_directories(tracelite_readers SYSTEM PRIVATE ${TRACECMD_INCLUDE_DIRS})

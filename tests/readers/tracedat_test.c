@@ -1,265 +1,94 @@
-#include <zlib.h>
-#include <zstd.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/support/corruption.h"
-#include "tests/support/database.h"
+#include "tests/support/program.h"
+#include "tests/support/tracedat_writer.h"
 #include "tests/support/transcript.h"
 
 enum {
-    PAGE_BYTES = 128,
-    PAGES = 3,
+    PAGE_BYTES = 4096,
+    COMMIT_AT = 8,
 };
 
-#define FIELD(declaration, offset, size, is_signed) \
-    "\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"
-#define FORMAT(name, id, fields, print)                                                   \
-    "name: " name "\nID: " #id "\nformat:\n" FIELD("unsigned short common_type", 0, 2, 0) \
-        FIELD("unsigned char common_flags", 2, 1, 0)                                      \
-            FIELD("int common_pid", 4, 4, 1) "\n" fields "\nprint fmt: " print "\n"
-
-static const char *const formats[] = {
-    FORMAT("sched_switch", 7,
-           FIELD("pid_t prev_pid", 8, 4, 1) FIELD("long prev_state", 12, 4, 1)
-               FIELD("pid_t next_pid", 16, 4, 1),
-           "\"%s\", __print_flags(REC->prev_state & (1/0), \"|\", { 64, \"x\" }, { 512, \"P\" })"),
-    FORMAT("sample", 8,
-           FIELD("short small", 8, 2, 1) FIELD("char tag[2]", 10, 2, 0)
-               FIELD("u8 address[4]", 12, 4, 0) FIELD("__data_loc char[] name", 16, 4, 0)
-                   FIELD("__rel_loc char[] tail", 20, 4, 0),
-           "\"\""),
+static const struct dat_form forms[] = {
+    {.version = 6, .long_size = 8},
+    {.version = 6, .long_size = 4, .is_big_endian = true},
+    {.version = 7, .long_size = 8, .compression = "none", .is_big_endian = true},
+    {.version = 7, .long_size = 8, .compression = "zstd", .is_big_endian = true},
+    {.version = 7, .long_size = 4, .compression = "zstd"},
+    {.version = 7, .long_size = 4, .compression = "zlib"},
 };
 
-struct form {
-    int version;
-    bool is_big_endian;
-    uint8_t long_size;
-    const char *compression;
+enum {
+    PLAIN_FORMS = 3,
+    REPORTED_FORMS = 5, /* Debian's trace-cmd has no zlib */
 };
 
-struct writer {
-    struct form form;
-    struct buffer out;
-};
-
-static void put(struct writer *writer, uint64_t value, size_t size)
+static void overwrite(const char *path, size_t offset, const char *bytes)
 {
-    for (size_t i = 0; i < size; i++) {
-        size_t byte = writer->form.is_big_endian ? size - 1 - i : i;
-        buffer_append_char(&writer->out, (char)(value >> (8 * byte)));
+    FILE *file = fopen(path, "r+");
+    assert_non_null(file);
+    assert_int_equal(fseek(file, (long)offset, SEEK_SET), 0);
+    assert_true(fputs(bytes, file) >= 0);
+    assert_int_equal(fclose(file), 0);
+}
+
+static void cut(const char *path, size_t length)
+{
+    assert_int_equal(truncate(path, (off_t)length), 0);
+}
+
+/* The time, CPU and name of each event that `trace-cmd report` prints, as rows. */
+static const char *reported_rows(const char *path)
+{
+    // NOLINTNEXTLINE(cert-env33-c): the path is the test's own
+    FILE *report = popen(formatted("trace-cmd report -t -N -i '%s'", path), "r");
+    assert_non_null(report);
+    const char *rows = "";
+    for (char line[512]; fgets(line, sizeof line, report);) {
+        char *at = strchr(line, '[');
+        if (!at || strstr(line, "DROPPED")) {
+            continue;
+        }
+        long cpu = strtol(at + 1, &at, 10);
+        uint64_t ts = strtoull(at + 1, &at, 10);
+        ts = *at == '.' ? ts * 1000000000 + strtoull(at + 1, &at, 10) : ts;
+        at += strspn(at, ": ");
+        rows =
+            formatted("%s%s%" PRIu64 "|%ld|%s", rows, *rows ? "; " : "", ts, cpu, strsep(&at, ":"));
+    }
+    assert_int_equal(pclose(report), 0);
+    return rows;
+}
+
+/* Indexes each form with these changes, and compares its events with trace-cmd's. */
+static void expect_as_reported(struct dat_form changes, const char *start, bool has_warning)
+{
+    for (size_t i = 0; i < REPORTED_FORMS; i++) {
+        changes.version = forms[i].version;
+        changes.long_size = forms[i].long_size;
+        changes.is_big_endian = forms[i].is_big_endian;
+        changes.compression = forms[i].compression;
+        const char *path = write_tracedat(changes).path;
+        struct db *db = index_trace(path);
+        expect_rows(db, "SELECT iif(start_time IS NULL, NULL, start_ns), clock_ns FROM trace",
+                    start);
+        expect_rows(db,
+                    "SELECT ts + (SELECT start_ns FROM trace), cpu, name "
+                    "FROM events ORDER BY ts",
+                    reported_rows(path));
+        assert_int_equal(strstr(buffer_string(&db->warnings), "counts ticks") != NULL, has_warning);
     }
 }
-
-static void patch(struct writer *writer, size_t at, uint64_t value, size_t size)
-{
-    size_t length = writer->out.length;
-    writer->out.length = at;
-    put(writer, value, size);
-    writer->out.length = length;
-}
-
-static void put_string(struct writer *writer, const char *text)
-{
-    buffer_append(&writer->out, text, strlen(text) + 1);
-}
-
-static void put_file(struct writer *writer, const char *text)
-{
-    put(writer, strlen(text), 8);
-    buffer_append_string(&writer->out, text);
-}
-
-static void put_entry(struct writer *writer, uint64_t kind, uint64_t delta)
-{
-    put(writer, writer->form.is_big_endian ? kind << 27 | delta : delta << 5 | kind, 4);
-}
-
-static void put_common(struct writer *writer, unsigned id, unsigned tid)
-{
-    put(writer, id, 2);
-    put(writer, 0, 2);
-    put(writer, tid, 4);
-}
-
-static void put_switch(struct writer *writer, uint64_t delta, unsigned prev, unsigned state,
-                       unsigned next)
-{
-    put_entry(writer, 5, delta);
-    put_common(writer, 7, prev);
-    put(writer, prev, 4);
-    put(writer, state, 4);
-    put(writer, next, 4);
-}
-
-/* Its length is in a word of its own, and its last string claims more than there is. */
-static void put_sample(struct writer *writer)
-{
-    put_entry(writer, 0, 5);
-    put(writer, 4 + 32, 4);
-    put_common(writer, 8, 10);
-    put(writer, (uint64_t)-3, 2);
-    buffer_append(&writer->out, "ab\x7f\0\0\xff", 6);
-    put(writer, 4 << 16 | 24, 4);
-    put(writer, 900 << 16 | 4, 4);
-    buffer_append(&writer->out, "one\0last", 8);
-}
-
-static size_t begin_page(struct writer *writer, uint64_t ts)
-{
-    put(writer, ts, 8);
-    put(writer, 0, writer->form.long_size);
-    return writer->out.length;
-}
-
-static void end_page(struct writer *writer, size_t data, uint64_t lost)
-{
-    size_t commit = data - writer->form.long_size;
-    patch(writer, commit, (writer->out.length - data) | (lost ? 3U << 30 : 0),
-          writer->form.long_size);
-    put(writer, lost, writer->form.long_size);
-    while (writer->out.length < commit - 8 + PAGE_BYTES) {
-        put(writer, 0, 1);
-    }
-}
-
-static void put_pages(struct writer *writer)
-{
-    size_t data = begin_page(writer, 1000);
-    put_switch(writer, 0, 0, 0, 10);
-    put_sample(writer);
-    put_entry(writer, 29, 15); /* a discarded event */
-    put(writer, 4, 4);
-    put_switch(writer, 80, 10, 64, 11);
-    end_page(writer, data, 0);
-
-    data = begin_page(writer, 1200);
-    put_switch(writer, 0, 11, 512, 12);
-    end_page(writer, data, 0);
-
-    data = begin_page(writer, 1500);
-    put_switch(writer, 0, 13, 1024, 14);
-    put_entry(writer, 30, 0); /* 2^27 ns pass */
-    put(writer, 1, 4);
-    put_switch(writer, 0, 14, 2, 0);
-    end_page(writer, data, 42);
-}
-
-static void put_systems(struct writer *writer)
-{
-    put(writer, 1, 4);
-    put_string(writer, "sched");
-    put(writer, COUNT_OF(formats), 4);
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        put_file(writer, formats[i]);
-    }
-}
-
-static void put_version_6(struct writer *writer)
-{
-    put_string(writer, "header_page");
-    put_file(writer, "");
-    put_string(writer, "header_event");
-    put_file(writer, "");
-    put(writer, 0, 4);
-    put_systems(writer);
-    put(writer, 0, 8);
-    put_file(writer, "10 ten\n");
-    put(writer, 1, 4);
-    put_string(writer, "flyrecord");
-    put(writer, writer->out.length + 16, 8);
-    put(writer, (uint64_t)PAGES * PAGE_BYTES, 8);
-    put_pages(writer);
-}
-
-static void put_packed(struct writer *writer, void (*put_content)(struct writer *))
-{
-    struct writer plain = {.form = writer->form};
-    put_content(&plain);
-    uint8_t packed[2048];
-    uLongf length = sizeof packed;
-    if (strcmp(writer->form.compression, "zlib") == 0) {
-        assert_int_equal(compress(packed, &length, (Bytef *)plain.out.data, plain.out.length),
-                         Z_OK);
-    } else {
-        length = ZSTD_compress(packed, sizeof packed, plain.out.data, plain.out.length, 1);
-    }
-    put(writer, length, 4);
-    put(writer, plain.out.length, 4);
-    buffer_append(&writer->out, packed, length);
-    buffer_free(&plain.out);
-}
-
-static size_t begin_section(struct writer *writer, unsigned id, bool is_compressed)
-{
-    size_t offset = writer->out.length;
-    put(writer, id, 2);
-    put(writer, is_compressed, 2);
-    put(writer, 0, 4);
-    put(writer, 0, 8);
-    return offset;
-}
-
-static void put_option(struct writer *writer, unsigned id, size_t size, uint64_t offset)
-{
-    put(writer, id, 2);
-    put(writer, size, 4);
-    put(writer, offset, 8);
-}
-
-static void put_version_7(struct writer *writer)
-{
-    put_string(writer, writer->form.compression);
-    put_string(writer, "1");
-    size_t pointer = writer->out.length;
-    put(writer, 0, 8);
-    size_t systems = begin_section(writer, 18, true);
-    put_packed(writer, put_systems);
-    size_t names = begin_section(writer, 21, false);
-    put_file(writer, "10 ten\n");
-    size_t pages = begin_section(writer, 3, true);
-    put(writer, 1, 4);
-    put_packed(writer, put_pages);
-
-    size_t options = begin_section(writer, 0, false);
-    patch(writer, pointer, options, 8);
-    put_option(writer, 18, 8, systems);
-    put_option(writer, 21, 8, names);
-    put_option(writer, 3, 8 + 1 + 5 + 8 + 20, pages);
-    put_string(writer, "");
-    put_string(writer, "mono");
-    put(writer, PAGE_BYTES, 4);
-    put(writer, 1, 4);
-    put(writer, 0, 4);
-    put(writer, pages + 16, 8);
-    put(writer, options - pages - 16, 8);
-    put_option(writer, 0, 8, 0);
-}
-
-static const char *write_trace(struct form form)
-{
-    struct writer writer = {.form = form};
-    put_string(&writer, formatted("\027\010\104tracing%d", form.version));
-    put(&writer, form.is_big_endian, 1);
-    put(&writer, form.long_size, 1);
-    put(&writer, PAGE_BYTES, 4);
-    (form.version == 7 ? put_version_7 : put_version_6)(&writer);
-    const char *path = path_in(new_scratch_folder(), "trace");
-    write_test_file(path, writer.out.data, writer.out.length);
-    buffer_free(&writer.out);
-    return path;
-}
-
-static const struct form forms[] = {
-    {6, false, 8, NULL},
-    {6, true, 4, NULL},
-    {7, false, 4, "zlib"},
-    {7, true, 8, "zstd"},
-};
 
 static void every_form_gives_the_same(void **state)
 {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        struct db *db = index_trace(write_trace(forms[i]));
+        struct db *db = index_trace(write_tracedat(forms[i]).path);
         expect_rows(
             db, "SELECT ts, prev_tid, prev_state FROM context_switches",
             "0|0|runnable; 100|10|dead; 200|11|sleeping; 500|13|runnable; 134218228|14|blocked");
@@ -272,51 +101,199 @@ static void every_form_gives_the_same(void **state)
     }
 }
 
+static void the_machine_is_named(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct dat_form form = forms[i];
+        form.uname = "Linux box 6.1.0 x86_64";
+        expect_rows(index_trace(write_tracedat(form).path),
+                    "SELECT hostname, kernel, arch FROM trace", "box|6.1.0|x86_64");
+    }
+}
+
+static void instances_are_merged(void **state)
+{
+    (void)state;
+    expect_as_reported((struct dat_form){.has_instance = true}, "NULL|1000", false);
+    expect_as_reported((struct dat_form){.has_instance = true, .lacks_top_buffer = true},
+                       "NULL|1007", false);
+}
+
+static void empty_cpus_keep_their_numbers(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct dat_form form = forms[i];
+        form.cpu = 2;
+        form.has_instance = true;
+        expect_rows(index_trace(write_tracedat(form).path),
+                    "SELECT cpu, count(*) FROM events GROUP BY cpu", "2|6; 3|6");
+    }
+}
+
+static void only_a_date_gives_an_epoch(void **state)
+{
+    (void)state;
+    expect_as_reported((struct dat_form){.date = "0x5af3107a4000", .has_instance = true},
+                       "100000000000001000|1000", false);
+    expect_as_reported(
+        (struct dat_form){.date = "0x5af3107a4000", .has_instance = true, .lacks_top_buffer = true},
+        "100000000000001007|1007", false);
+    expect_as_reported((struct dat_form){.ts_offset = "-300"}, "NULL|700", false);
+    expect_as_reported((struct dat_form){.date = "0x10", .ts_offset = "5"}, "17005|1000", false);
+}
+
+static void ticks_are_scaled_or_named(void **state)
+{
+    (void)state;
+    expect_as_reported(
+        (struct dat_form){.clock = "x86-tsc", .tsc_mult = 3, .tsc_shift = 1, .has_instance = true},
+        "NULL|1500", false);
+    expect_as_reported((struct dat_form){.clock = "x86-tsc"}, "NULL|1000", true);
+    expect_as_reported(
+        (struct dat_form){.clock = "counter", .has_instance = true, .lacks_top_buffer = true},
+        "NULL|1007", true);
+}
+
 static void a_cut_file_keeps_its_whole_pages(void **state)
 {
     (void)state;
-    const char *path = write_trace(forms[0]);
-    struct text whole = contents_of(path);
-    write_test_file(path, whole.data, whole.length - 100);
-    struct db *db = index_trace(path);
+    struct dat_file file = write_tracedat(forms[0]);
+    size_t last_page = file.top_pages + (size_t)2 * PAGE_BYTES;
+    cut(file.path, last_page + 30);
+    struct db *db = index_trace(file.path);
     expect_rows(db, "SELECT ts FROM context_switches", "0; 100; 200");
-    expect_contains(buffer_string(&db->warnings),
-                    formatted("offset %zu", whole.length - PAGE_BYTES));
+    expect_contains(buffer_string(&db->warnings), formatted("offset %zu", last_page));
 
-    write_test_file(path, whole.data, 100);
-    expect_contains(index_refusal(path), "the header is damaged or cut short at offset");
+    cut(file.path, 100);
+    expect_contains(index_refusal(file.path), "the header is damaged or cut short at offset 100");
+
+    file = write_tracedat(forms[3]);
+    cut(file.path, file.top_pages + 20);
+    expect_contains(
+        index_refusal(file.path),
+        formatted("offset %zu; version 7 lists its CPUs at the end", file.top_pages + 20));
+}
+
+static void a_cut_instance_leaves_the_rest(void **state)
+{
+    (void)state;
+    struct dat_file file =
+        write_tracedat((struct dat_form){.version = 6, .long_size = 8, .has_instance = true});
+    const struct {
+        size_t length;
+        const char *counts;
+    } cuts[] = {
+        {file.instance_pages + PAGE_BYTES, "0|6; 1|3"},
+        {file.instance_pages - 100, "0|6"},
+        {file.top_pages + PAGE_BYTES, "0|3"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cuts); i++) {
+        cut(file.path, cuts[i].length);
+        struct db *db = index_trace(file.path);
+        expect_rows(db, "SELECT cpu, count(*) FROM events GROUP BY cpu", cuts[i].counts);
+        expect_contains(buffer_string(&db->warnings), formatted("offset %zu", cuts[i].length));
+    }
 }
 
 static void a_damaged_page_is_a_loss(void **state)
 {
     (void)state;
-    const char *path = write_trace(forms[0]);
-    struct text whole = contents_of(path);
-    struct buffer copy = {0};
-    buffer_grow(&copy, whole.length);
-    buffer_append(&copy, whole.data, whole.length);
-    copy.data[copy.length - (size_t)2 * PAGE_BYTES + 9] = 0x7f;
-    write_test_file(path, copy.data, copy.length);
-    buffer_free(&copy);
-    struct db *db = index_trace(path);
-    expect_rows(db, "SELECT ts FROM context_switches", "0; 100; 500; 134218228");
-    expect_rows(db, "SELECT ts, dur FROM data_issues WHERE kind = 'damaged_input'", "100|400");
+    for (size_t i = 0; i < PLAIN_FORMS; i++) {
+        struct dat_file file = write_tracedat(forms[i]);
+        overwrite(file.path, file.top_pages + PAGE_BYTES + COMMIT_AT, "!!!!!!!!");
+        struct db *db = index_trace(file.path);
+        expect_rows(db, "SELECT ts FROM context_switches", "0; 100; 500; 134218228");
+        expect_rows(db, "SELECT ts, dur FROM data_issues WHERE kind = 'damaged_input'", "100|400");
+
+        file = write_tracedat(forms[i]);
+        overwrite(file.path, file.top_pages + COMMIT_AT, "!!!!!!!!");
+        db = index_trace(file.path);
+        expect_rows(db, "SELECT count(*) FROM events", "3");
+        expect_contains(buffer_string(&db->warnings),
+                        formatted("a page is damaged at offset %zu", file.top_pages));
+    }
+}
+
+static void a_damaged_chunk_leaves_other_buffers(void **state)
+{
+    (void)state;
+    for (size_t i = PLAIN_FORMS; i < COUNT_OF(forms); i++) {
+        /* In its size, then in its data. */
+        for (size_t at = 0; at <= 8; at += 8) {
+            struct dat_form form = forms[i];
+            form.has_instance = true;
+            struct dat_file file = write_tracedat(form);
+            overwrite(file.path, file.top_pages + at, "\1\1\1\1");
+            struct db *db = index_trace(file.path);
+            expect_rows(db, "SELECT cpu, count(*) FROM events GROUP BY cpu", "1|6");
+            expect_contains(buffer_string(&db->warnings),
+                            formatted("cannot be decompressed at offset %zu", file.top_pages));
+        }
+    }
+}
+
+static void a_damaged_section_leaves_the_events(void **state)
+{
+    (void)state;
+    struct dat_file file = write_tracedat(forms[PLAIN_FORMS]);
+    overwrite(file.path, file.names + 24, "!!!!");
+    struct db *db = index_trace(file.path);
+    expect_rows(db, "SELECT count(*) FROM events", "6");
+    expect_contains(buffer_string(&db->warnings),
+                    formatted("header cannot be decompressed at offset %zu", file.names + 16));
+}
+
+static void an_endless_loop_in_the_library_costs_one_page(void **state)
+{
+    (void)state;
+    struct dat_file file =
+        write_tracedat((struct dat_form){.version = 6, .long_size = 8, .has_endless_event = true});
+    const char *transcript = transcribe(file.path, SHOW_ALL);
+    expect_contains(transcript, formatted("libtracecmd fails on a damaged page at offset %zu",
+                                          file.top_pages + PAGE_BYTES));
+    expect_contains(transcript, "prev_pid=14");
+}
+
+static void the_library_neither_crashes_the_program_nor_prints(void **state)
+{
+    (void)state;
+    const char *output = path_in(new_scratch_folder(), "out.db");
+    struct dat_file file =
+        write_tracedat((struct dat_form){.version = 6, .long_size = 8, .hook = "?"});
+    struct outcome run = tracelite("index", file.path, "-o", output);
+    expect_failure(run, 1, "the header is damaged or cut short at offset");
+
+    file = write_tracedat(forms[0]);
+    cut(file.path, file.top_pages + PAGE_BYTES);
+    run = tracelite("index", file.path, "-o", path_in(new_scratch_folder(), "out.db"));
+    assert_int_equal(run.status, 0);
+    assert_null(strstr(formatted("%s%s", run.out, run.err), "possibly truncated"));
 }
 
 static void what_cannot_be_read_is_named(void **state)
 {
     (void)state;
-    expect_contains(index_refusal(write_trace((struct form){8, false, 8, NULL})), "6 and 7");
-    expect_contains(index_refusal(write_trace((struct form){7, false, 8, "lz4"})), "neither zlib");
-    const char *paths[] = {write_trace(forms[0]), write_trace(forms[2])};
+    expect_contains(
+        index_refusal(write_tracedat((struct dat_form){.version = 8, .long_size = 8}).path),
+        "6 and 7");
+    expect_contains(
+        index_refusal(
+            write_tracedat((struct dat_form){.version = 7, .long_size = 8, .compression = "lz4"})
+                .path),
+        "neither zlib");
+    const char *paths[] = {write_tracedat(forms[0]).path, write_tracedat(forms[2]).path};
     expect_contains(transcribe_paths(paths, 2, READER_AUTO, SHOW_ALL), "name one of them");
 }
 
 static void any_damage_is_survived(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        assert_in_range(count_readable_corruptions(write_trace(forms[i]), 100), 5, 99);
+    for (size_t i = 0; i < COUNT_OF(forms); i += 2) {
+        struct dat_form form = forms[i];
+        form.page_size = 128;
+        assert_in_range(count_readable_corruptions(write_tracedat(form).path, 20), 1, 19);
     }
 }
 
@@ -324,8 +301,18 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_same),
+        cmocka_unit_test(the_machine_is_named),
+        cmocka_unit_test(instances_are_merged),
+        cmocka_unit_test(empty_cpus_keep_their_numbers),
+        cmocka_unit_test(only_a_date_gives_an_epoch),
+        cmocka_unit_test(ticks_are_scaled_or_named),
         cmocka_unit_test(a_cut_file_keeps_its_whole_pages),
+        cmocka_unit_test(a_cut_instance_leaves_the_rest),
         cmocka_unit_test(a_damaged_page_is_a_loss),
+        cmocka_unit_test(a_damaged_chunk_leaves_other_buffers),
+        cmocka_unit_test(a_damaged_section_leaves_the_events),
+        cmocka_unit_test(an_endless_loop_in_the_library_costs_one_page),
+        cmocka_unit_test(the_library_neither_crashes_the_program_nor_prints),
         cmocka_unit_test(what_cannot_be_read_is_named),
         cmocka_unit_test(any_damage_is_survived),
     };

@@ -1,199 +1,149 @@
-/*
- * The pages of one ring buffer, as a stream. libtraceevent's kbuffer is not used, because it
- * follows a record's length wherever that leads.
- */
+/* One ring buffer as a stream, made of the entries that the child process hands over. */
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "indexer/readers/tracedat/source.h"
 #include "indexer/readers/tracedat/tracedat.h"
 #include "indexer/readers/values.h"
 
-#define PAGE_FOLLOWS_LOSS (UINT64_C(1) << 31)
-#define PAGE_COUNTS_LOSS (UINT64_C(1) << 30)
 /* So far from the limit that no difference of two times overflows. */
 #define MAX_TIME (UINT64_C(1) << 62)
 
 enum {
-    WORD = 4,
-    KIND_BITS = 5,
-    DELTA_BITS = 27,
-    DELTA_MASK = (1 << DELTA_BITS) - 1,
-    /* A smaller kind is the record's length in words, or 0 if that follows. */
-    KIND_PADDING = 29,
-    KIND_TIME_EXTEND = 30,
-    KIND_TIME_STAMP = 31,
-    PAGES_PER_READ = 8,
-    MAX_CHUNK_PAGES = 256,
+    /* Each may cost the child's whole time limit. After these, a crash ends its stream. */
+    MAX_CRASHES = 8,
 };
 
 struct ring {
     struct stream stream;
     struct dat_trace *trace;
     const struct dat_buffer *buffer;
-    struct dat_source source;
-    uint64_t chunks_left;
-    struct buffer chunk;
-    struct text pages;  /* those of the chunk that are still to come */
-    uint64_t offset;    /* of the page in the file, or of its chunk */
-    struct record rest; /* of the page */
-    uint64_t clock;
+    uint64_t next_page;
+    bool has_crashed; /* on that page, after the entries */
+    struct buffer entries;
+    size_t taken;
 
     struct record record; /* the event that was found */
+    struct text thread_name;
     const struct tracepoint *tracepoint;
 };
 
-static uint64_t load(const struct ring *ring, const uint8_t *bytes, size_t size)
+static void damage_at(struct ring *ring, const char *what, uint64_t offset)
 {
-    return load_unsigned(bytes, size, ring->trace->header.is_big_endian);
-}
-
-static uint64_t nanoseconds(const struct ring *ring)
-{
-    const struct dat_header *header = &ring->trace->header;
-    uint64_t time = ring->clock;
-    if (header->cycle_mult) {
-        time = ((time & UINT32_MAX) * header->cycle_mult >> header->cycle_shift) +
-               ((time >> 32) * header->cycle_mult << (32 - header->cycle_shift));
-    }
-    return time + header->time_offset;
-}
-
-static void damage(struct ring *ring, const char *what)
-{
+    uint64_t size = ring->trace->file_size;
     struct error detail;
-    error_set(&detail, "%s: %s at offset %" PRIu64, ring->stream.name, what, ring->offset);
+    error_set(&detail, "%s: %s at offset %" PRIu64, ring->stream.name, what,
+              offset < size ? offset : size);
     stream_damage(&ring->stream, detail.message);
-    ring->rest.length = 0;
 }
 
-static void load_chunk(struct ring *ring)
+static void damage(struct ring *ring, const char *what, uint64_t page)
 {
-    struct dat_source *source = &ring->source;
-    ring->chunks_left--;
-    uint64_t packed_size = dat_number(source, WORD);
-    dat_skip(source, WORD);
-    struct text packed = dat_bytes(source, packed_size);
-    if (source->has_failed) {
+    if (!ring->trace->description.is_compressed) {
+        damage_at(ring, what, ring->buffer->start + page * ring->buffer->page_size);
         return;
     }
-    if (expand(ring->trace->header.compression, packed,
-               (size_t)MAX_CHUNK_PAGES * ring->buffer->page_size, &ring->chunk)) {
-        ring->pages = (struct text){ring->chunk.data, ring->chunk.length};
-    } else {
-        damage(ring, "pages cannot be decompressed");
-    }
+    struct error detail;
+    error_set(&detail, "%s: %s in compressed page %" PRIu64 " of CPU %" PRId32, ring->stream.name,
+              what, page, ring->buffer->cpu);
+    stream_damage(&ring->stream, detail.message);
 }
 
-/* Loads the next page or chunk, or ends the stream. */
-static void load_pages(struct ring *ring)
+static bool load_entries(struct ring *ring, struct error *error)
 {
-    const struct dat_buffer *buffer = ring->buffer;
-    struct dat_source *source = &ring->source;
-    ring->offset = source->at;
-    uint64_t done = source->at - buffer->offset;
-    if (source->has_failed) {
-        ring->offset = source->file_offset;
-        damage(ring, "the file is cut short or damaged");
-        stream_finish(&ring->stream);
-    } else if (done >= buffer->size || (buffer->is_compressed && ring->chunks_left == 0)) {
-        stream_finish(&ring->stream);
-    } else if (buffer->is_compressed) {
-        load_chunk(ring);
-    } else {
-        uint64_t left = buffer->size - done;
-        ring->pages = dat_bytes(source, left < buffer->page_size ? left : buffer->page_size);
+    struct dat_trace *trace = ring->trace;
+    struct dat_exchange *exchange = trace->child.exchange;
+    exchange->page = ring->next_page;
+    enum dat_outcome outcome = dat_child_ask(&trace->child, DAT_ASK_ENTRIES,
+                                             (uint64_t)(ring->buffer - trace->description.buffers));
+    size_t length = exchange->entry_bytes;
+    if (outcome == DAT_GONE || length > sizeof exchange->entries) {
+        return error_set(error, "cannot read %s: the process that runs libtracecmd has ended",
+                         ring->stream.name);
     }
+    ring->entries.length = 0;
+    ring->taken = 0;
+    buffer_append(&ring->entries, exchange->entries, length);
+    ring->has_crashed = outcome == DAT_CRASHED || exchange->page <= ring->next_page;
+    ring->next_page = exchange->page > ring->next_page ? exchange->page : ring->next_page;
+    return true;
 }
 
-static void begin_page(struct ring *ring)
+static void pass_crash(struct ring *ring)
 {
-    const uint8_t *page = (const uint8_t *)ring->pages.data;
-    size_t size = ring->buffer->page_size;
-    size = size < ring->pages.length ? size : ring->pages.length;
-    ring->pages = (struct text){ring->pages.data + size, ring->pages.length - size};
-
-    size_t long_size = ring->trace->header.long_size;
-    size_t start = sizeof(uint64_t) + long_size;
-    uint64_t commit = size < start ? 0 : load(ring, page + sizeof(uint64_t), long_size);
-    size_t end = start + (commit & DELTA_MASK);
-    ring->clock = size < start ? 0 : load(ring, page, sizeof(uint64_t));
-    if (end > size || nanoseconds(ring) >= MAX_TIME) {
-        damage(ring, "a page is damaged");
-        return;
-    }
-    ring->rest = (struct record){page + start, end - start};
-    int64_t ts = (int64_t)nanoseconds(ring);
-    if (commit & PAGE_FOLLOWS_LOSS) {
-        bool is_counted = commit & PAGE_COUNTS_LOSS && end + long_size <= size;
-        uint64_t count = is_counted ? load(ring, page + end, long_size) : 0;
-        stream_lose_events(&ring->stream, ts,
-                           count > 0 && count <= UINT32_MAX ? (int64_t)count : UNKNOWN_COUNT);
-    }
+    damage(ring, "libtracecmd fails on a damaged page", ring->next_page);
+    ring->has_crashed = false;
+    ring->next_page =
+        ++ring->trace->crashes > MAX_CRASHES ? ring->buffer->pages : ring->next_page + 1;
 }
 
-static void offer(struct ring *ring, struct record record)
+static void offer(struct ring *ring, const struct dat_entry *entry, const char *bytes)
 {
+    struct record record = {(const uint8_t *)bytes, entry->length};
+    bool is_big_endian = ring->trace->description.is_big_endian;
     ring->tracepoint =
         record.length < sizeof(uint16_t)
             ? NULL
-            : dat_tracepoint(ring->trace, load(ring, record.bytes, sizeof(uint16_t)));
-    uint64_t ts = nanoseconds(ring);
-    if (ts >= MAX_TIME) {
-        damage(ring, "a time is impossible");
-    } else if (!ring->tracepoint || !tracepoint_fits(ring->tracepoint, record)) {
-        struct record rest = ring->rest;
-        damage(ring, "an event fits no format in the file");
-        ring->rest = rest;
+            : dat_tracepoint(ring->trace, (uint16_t)load_unsigned(record.bytes, sizeof(uint16_t),
+                                                                  is_big_endian));
+    if (!ring->tracepoint || !tracepoint_fits(ring->tracepoint, record)) {
+        damage(ring, "an event fits no format in the file", entry->page);
+        return;
+    }
+    ring->record = record;
+    ring->thread_name = (struct text){bytes + entry->length, entry->name_length};
+    stream_resume(&ring->stream, (int64_t)entry->ts);
+    stream_found_event(&ring->stream, (int64_t)entry->ts);
+}
+
+static void follow(struct ring *ring, const struct dat_entry *entry, const char *bytes)
+{
+    if (entry->ts >= MAX_TIME) {
+        damage(ring, "a time is impossible", entry->page);
+    } else if (entry->kind == DAT_EVENT) {
+        offer(ring, entry, bytes);
+    } else if (entry->kind == DAT_LOSS) {
+        bool is_counted = entry->number > 0 && entry->number <= UINT32_MAX;
+        stream_lose_events(&ring->stream, (int64_t)entry->ts,
+                           is_counted ? (int64_t)entry->number : UNKNOWN_COUNT);
+    } else if (entry->kind == DAT_BAD_CHUNK) {
+        damage_at(ring, "pages cannot be decompressed", entry->number);
     } else {
-        ring->record = record;
-        stream_resume(&ring->stream, (int64_t)ts);
-        stream_found_event(&ring->stream, (int64_t)ts);
+        damage(ring,
+               entry->kind == DAT_CUT         ? "the file is cut short or damaged"
+               : entry->kind == DAT_BAD_EVENT ? "an event runs past its page"
+                                              : "a page is damaged",
+               entry->page);
     }
 }
 
 static void take_entry(struct ring *ring)
 {
-    const uint8_t *entry = ring->rest.bytes;
-    size_t left = ring->rest.length;
-    uint64_t head = left >= WORD ? load(ring, entry, WORD) : 0;
-    uint64_t extra = left >= (size_t)2 * WORD ? load(ring, entry + WORD, WORD) : 0;
-    bool is_big_endian = ring->trace->header.is_big_endian;
-    uint64_t kind = is_big_endian ? head >> DELTA_BITS : head & ((1 << KIND_BITS) - 1);
-    uint64_t delta = is_big_endian ? head & DELTA_MASK : head >> KIND_BITS;
-
-    size_t start = kind == 0 || kind >= KIND_TIME_EXTEND ? 2 * WORD : WORD;
-    uint64_t length = kind >= KIND_TIME_EXTEND             ? start
-                      : kind == KIND_PADDING && delta == 0 ? left
-                      : kind == KIND_PADDING || kind == 0  ? WORD + (extra + WORD - 1) / WORD * WORD
-                                                           : WORD + kind * WORD;
-    if (length < start || length > left) {
-        damage(ring, "an event runs past its page");
+    const char *at = ring->entries.data + ring->taken;
+    size_t left = ring->entries.length - ring->taken;
+    struct dat_entry entry = {0};
+    memcpy(&entry, at, left < sizeof entry ? left : sizeof entry);
+    uint64_t size = (uint64_t)sizeof entry + entry.length + entry.name_length;
+    if (size > left) {
+        ring->taken = ring->entries.length;
+        ring->has_crashed = true;
         return;
     }
-    ring->rest = (struct record){entry + length, left - (size_t)length};
-    if (kind == KIND_TIME_STAMP) {
-        /* It has no room for the highest bits. */
-        ring->clock = (ring->clock & ~(UINT64_MAX >> KIND_BITS)) | extra << DELTA_BITS | delta;
-    } else {
-        ring->clock += delta + (kind == KIND_TIME_EXTEND ? extra << DELTA_BITS : 0);
-    }
-    if (kind < KIND_PADDING) {
-        offer(ring, (struct record){entry + start, (size_t)length - start});
-    }
+    ring->taken += size;
+    follow(ring, &entry, at + sizeof entry);
 }
 
 static bool advance(struct stream *stream, struct error *error)
 {
-    (void)error;
     struct ring *ring = (struct ring *)stream;
     while (!stream->has_event && !stream->has_ended && !stream_is_backed_up(stream)) {
-        if (ring->rest.length > 0) {
+        if (ring->taken < ring->entries.length) {
             take_entry(ring);
-        } else if (ring->pages.length > 0) {
-            begin_page(ring);
-        } else {
-            load_pages(ring);
+        } else if (ring->has_crashed) {
+            pass_crash(ring);
+        } else if (ring->next_page >= ring->buffer->pages) {
+            stream_finish(stream);
+        } else if (!load_entries(ring, error)) {
+            return false;
         }
     }
     return true;
@@ -201,11 +151,9 @@ static bool advance(struct stream *stream, struct error *error)
 
 static void give_values(const struct ring *ring, struct event_batch *batch)
 {
-    int64_t tid = tracepoint_pid(ring->tracepoint, ring->record);
-    struct text name = text_of(map_get(&ring->trace->header.names, (uint64_t)tid));
     size_t offset = batch->text.length;
-    buffer_append(&batch->text, name.data, name.length);
-    ARRAY_ADD(batch->values)->integer = tid;
+    text_append_utf8(&batch->text, ring->thread_name.data, ring->thread_name.length);
+    ARRAY_ADD(batch->values)->integer = tracepoint_pid(ring->tracepoint, ring->record);
     *ARRAY_ADD(batch->values) = text_since(&batch->text, offset);
     ARRAY_ADD(batch->values)->integer = tracepoint_flags(ring->tracepoint, ring->record);
     tracepoint_decode(ring->tracepoint, ring->record, batch);
@@ -220,7 +168,9 @@ static bool read_events(struct stream *stream, struct event_batch *batch, int64_
                                                        (uint32_t)batch->values.count, stream->cpu};
         give_values(ring, batch);
         stream->has_event = false;
-        advance(stream, error);
+        if (!advance(stream, error)) {
+            return false;
+        }
     } while (stream_may_continue(stream, batch, until));
     return true;
 }
@@ -228,29 +178,23 @@ static bool read_events(struct stream *stream, struct event_batch *batch, int64_
 static uint64_t progress(const struct stream *stream)
 {
     const struct ring *ring = (const struct ring *)stream;
-    return ring->source.at - ring->buffer->offset;
+    return ring->next_page * ring->buffer->page_size;
 }
 
 static void close_ring(struct stream *stream)
 {
     struct ring *ring = (struct ring *)stream;
-    dat_source_free(&ring->source);
-    buffer_free(&ring->chunk);
+    buffer_free(&ring->entries);
     free(ring);
 }
 
-struct stream *dat_stream_new(struct dat_trace *trace, const struct dat_buffer *buffer)
+struct stream *dat_stream_new(struct dat_trace *trace, size_t buffer_index)
 {
     static const struct stream_operations operations = {advance, read_events, progress, close_ring};
-    const struct dat_header *header = &trace->header;
     struct ring *ring = xcalloc(1, sizeof *ring);
-    stream_init(&ring->stream, &operations, trace->producer, header->location.name, buffer->cpu);
     ring->trace = trace;
-    ring->buffer = buffer;
-    ring->source.is_big_endian = header->is_big_endian;
-    ring->source.window.usual_length = (size_t)PAGES_PER_READ * buffer->page_size;
-    window_open(&ring->source.window, header->location.path, header->file_size);
-    dat_seek(&ring->source, buffer->offset);
-    ring->chunks_left = buffer->is_compressed ? dat_number(&ring->source, WORD) : 0;
+    ring->buffer = &trace->description.buffers[buffer_index];
+    stream_init(&ring->stream, &operations, trace->producer, trace->location.name,
+                ring->buffer->cpu);
     return &ring->stream;
 }

@@ -11,31 +11,59 @@ static bool recognises(const char *path)
            memcmp(magic, "\027\010\104tracing", sizeof magic) == 0;
 }
 
-static struct tracepoint *compile(struct dat_trace *trace, const struct dat_format *format)
+static char *terminated(char text[DAT_TEXT_BYTES])
+{
+    text[DAT_TEXT_BYTES - 1] = 0;
+    return text;
+}
+
+static struct tracepoint *compile(struct dat_trace *trace, struct dat_format *format)
 {
     static const struct field contexts[] = {
         {"tid", FIELD_INTEGER, true, 32},
         {"procname", FIELD_TEXT, true, 0},
         {"flags", FIELD_INTEGER, true, 8},
     };
-    struct tep_event *event = tracepoint_parse(trace->tep, format->system, text_of(format->text));
-    return event ? tracepoint_compile(event, trace->catalog, trace->producer, contexts,
-                                      COUNT_OF(contexts))
-                 : NULL;
+    size_t count = format->field_count;
+    if (!format->name[0] || count > COUNT_OF(format->fields)) {
+        return NULL;
+    }
+    struct tep_event event = {.tep = trace->tep, .name = terminated(format->name)};
+    struct tep_format_field *fields = xcalloc(count + 1, sizeof *fields);
+    while (count-- > 0) {
+        struct dat_field *field = &format->fields[count];
+        struct tep_format_field **list =
+            field->is_common ? &event.format.common_fields : &event.format.fields;
+        fields[count] = (struct tep_format_field){
+            .next = *list,
+            .event = &event,
+            .type = terminated(field->type),
+            .name = terminated(field->name),
+            .offset = field->offset,
+            .size = field->size,
+            .elementsize = field->element_size,
+            .flags = field->flags,
+        };
+        *list = &fields[count];
+    }
+    struct tracepoint *tracepoint =
+        tracepoint_compile(&event, trace->catalog, trace->producer, contexts, COUNT_OF(contexts));
+    free(fields);
+    return tracepoint;
 }
 
-const struct tracepoint *dat_tracepoint(struct dat_trace *trace, uint64_t id)
+const struct tracepoint *dat_tracepoint(struct dat_trace *trace, uint16_t id)
 {
-    struct tracepoint *tracepoint = map_get(&trace->tracepoints, id);
-    if (tracepoint) {
-        return tracepoint;
+    if (!trace->was_asked[id]) {
+        trace->was_asked[id] = true;
+        bool is_given = dat_child_ask(&trace->child, DAT_ASK_FORMAT, id) == DAT_ANSWERED;
+        struct tracepoint *tracepoint =
+            is_given ? compile(trace, &trace->child.exchange->format) : NULL;
+        if (tracepoint) {
+            map_put(&trace->tracepoints, id, tracepoint);
+        }
     }
-    const struct dat_format *format = map_remove(&trace->header.formats, id);
-    tracepoint = format ? compile(trace, format) : NULL;
-    if (tracepoint) {
-        map_put(&trace->tracepoints, id, tracepoint);
-    }
-    return tracepoint;
+    return map_get(&trace->tracepoints, id);
 }
 
 /* Word `index` of "Linux HOST RELEASE MACHINE", or NULL. */
@@ -50,9 +78,9 @@ static const char *uname_word(const char *uname, int index, struct pool *pool)
 
 static void describe(struct dat_trace *trace, struct opening *opening)
 {
-    const struct dat_header *header = &trace->header;
-    const char *release = uname_word(header->uname, 2, &opening->pool);
-    const char *machine = uname_word(header->uname, 3, &opening->pool);
+    const struct dat_description *description = &trace->description;
+    const char *release = uname_word(description->uname, 2, &opening->pool);
+    const char *machine = uname_word(description->uname, 3, &opening->pool);
     const struct producer producer = {
         .tracer = "ftrace",
         .major = -1,
@@ -60,20 +88,20 @@ static void describe(struct dat_trace *trace, struct opening *opening)
         .patch = -1,
         .kernel_release = release ? release : "",
         .machine = machine ? machine : "",
-        .switch_format = header->switch_format,
+        .switch_format = description->state_letters,
     };
     trace->producer = catalog_add_producer(opening->catalog, &producer);
     opening->info = (struct input_info){
-        .format = header->version == 6 ? "trace.dat v6" : "trace.dat v7",
+        .format = trace->version == 6 ? "trace.dat v6" : "trace.dat v7",
         .tracer = "ftrace",
-        .hostname = uname_word(header->uname, 1, &opening->pool),
+        .hostname = uname_word(description->uname, 1, &opening->pool),
         .kernel = release,
-        .has_epoch = header->has_epoch,
+        .has_epoch = trace->clock.has_date,
         .finds_types_late = true,
-        .clock_offset = header->has_epoch ? (int64_t)header->time_offset : 0,
+        .clock_offset = trace->clock.has_date ? (int64_t)trace->clock.offset : 0,
     };
-    for (size_t i = 0; i < header->buffers.count; i++) {
-        opening->info.bytes += header->buffers.items[i].size;
+    for (size_t i = 0; i < description->buffer_count; i++) {
+        opening->info.bytes += description->buffers[i].pages * description->buffers[i].page_size;
     }
 }
 
@@ -82,7 +110,7 @@ static void close_trace(void *traces)
     struct dat_trace *trace = traces;
     map_free(&trace->tracepoints, tracepoint_free);
     tep_free(trace->tep);
-    dat_header_free(&trace->header);
+    dat_child_stop(&trace->child);
     free(trace);
 }
 
@@ -93,8 +121,9 @@ static void *open_trace(struct opening *opening, struct error *error)
     }
     struct dat_trace *trace = xcalloc(1, sizeof *trace);
     trace->catalog = opening->catalog;
-    if (dat_header_read(&trace->header, opening->files.items[0], opening, error)) {
-        trace->tep = tracepoint_parser(trace->header.is_big_endian, trace->header.long_size, error);
+    trace->location = opening->files.items[0];
+    if (dat_open(trace, opening, error)) {
+        trace->tep = tracepoint_parser(trace->description.is_big_endian, sizeof(long), error);
     }
     if (!trace->tep) {
         close_trace(trace);
@@ -104,11 +133,11 @@ static void *open_trace(struct opening *opening, struct error *error)
     return trace;
 }
 
-static bool counts_nanoseconds(const struct dat_header *header)
+static bool counts_nanoseconds(const struct dat_trace *trace)
 {
     static const char *const others[] = {"counter", "uptime", "x86-tsc", "ppc-tb"};
-    for (size_t i = 0; header->clock && !header->cycle_mult && i < COUNT_OF(others); i++) {
-        if (strcmp(header->clock, others[i]) == 0) {
+    for (size_t i = 0; !trace->clock.is_scaled && i < COUNT_OF(others); i++) {
+        if (strcmp(trace->description.clock, others[i]) == 0) {
             return false;
         }
     }
@@ -119,14 +148,15 @@ static bool start(void *traces, struct stream_list *streams, struct error *error
 {
     (void)error;
     struct dat_trace *trace = traces;
-    for (size_t i = 0; i < trace->header.buffers.count; i++) {
-        struct stream *stream = dat_stream_new(trace, &trace->header.buffers.items[i]);
+    trace->crashes = 0;
+    for (size_t i = 0; i < trace->description.buffer_count; i++) {
+        struct stream *stream = dat_stream_new(trace, i);
         *ARRAY_ADD(streams->all) = stream;
     }
-    if (streams->all.count > 0 && !counts_nanoseconds(&trace->header)) {
+    if (streams->all.count > 0 && !counts_nanoseconds(trace)) {
         struct error fault;
         error_set(&fault, "%s: the clock '%s' counts ticks, which are shown as nanoseconds",
-                  trace->header.location.name, trace->header.clock);
+                  trace->location.name, trace->description.clock);
         *ARRAY_ADD(streams->all) =
             stream_of_faults(CAUSE_UNPARSED_INPUT, (const char *[]){fault.message}, 1);
     }

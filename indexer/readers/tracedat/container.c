@@ -1,0 +1,249 @@
+#include "indexer/readers/tracedat/container.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "indexer/readers/tracedat/mend.h"
+
+static void copy_text(char to[DAT_TEXT_BYTES], const char *text)
+{
+    snprintf(to, DAT_TEXT_BYTES, "%s", text ? text : "");
+}
+
+static bool has_sound_pages(struct tracecmd_input *handle)
+{
+    int size = libtracecmd.page_size(handle);
+    return size >= DAT_MIN_PAGE_BYTES && size <= DAT_MAX_PAGE_BYTES && (size & (size - 1)) == 0;
+}
+
+static struct tracecmd_input *open_header(int fd, int flags)
+{
+    mend_expect_pages(NULL, false);
+    lseek(fd, 0, SEEK_SET);
+    struct tracecmd_input *top = libtracecmd.alloc_fd(fd, TRACECMD_FL_LOAD_NO_PLUGINS);
+    if (!top) {
+        return NULL;
+    }
+    libtracecmd.set_flag(top, flags);
+    if (libtracecmd.read_headers(top, 0) < 0 || !has_sound_pages(top)) {
+        return NULL;
+    }
+    libtracecmd.enable_tsync(top, false);
+    return top;
+}
+
+static bool open_top_buffers(struct tracecmd_input *top)
+{
+    mend_expect_pages(top, true);
+    bool ok = libtracecmd.init_data(top) >= 0;
+    mend_expect_pages(top, false);
+    return ok;
+}
+
+static bool list_buffers(struct dat_description *description, struct tracecmd_input *handle)
+{
+    uint32_t page_size = (uint32_t)libtracecmd.page_size(handle);
+    int64_t size;
+    for (int cpu = 0; (size = libtracecmd.get_cpu_file_size(handle, cpu)) != -1; cpu++) {
+        if (size == 0) {
+            continue;
+        }
+        if (cpu >= MAX_CPUS || description->buffer_count == DAT_MAX_BUFFERS) {
+            return false;
+        }
+        description->buffers[description->buffer_count++] = (struct dat_buffer){
+            .instance = description->instance,
+            .cpu = cpu,
+            .page_size = page_size,
+            .start = libtracecmd.get_cursor(handle, cpu) / page_size * page_size,
+            .pages = ((uint64_t)size - 1) / page_size + 1,
+        };
+    }
+    return true;
+}
+
+static void open_instances(struct container *container, struct tracecmd_input *top)
+{
+    struct dat_description *description = &container->exchange->description;
+    for (int i = 1; i <= libtracecmd.buffer_instances(top); i++) {
+        description->instance = i;
+        struct tracecmd_input *handle = i < container->source.instance_limit
+                                            ? libtracecmd.buffer_instance_handle(top, i - 1)
+                                            : NULL;
+        *ARRAY_ADD(container->instances) = handle;
+        if ((!handle || !has_sound_pages(handle) || !list_buffers(description, handle)) &&
+            description->lost_instances++ == 0) {
+            description->lost_instance_offset = (uint64_t)lseek(container->source.fd, 0, SEEK_CUR);
+        }
+    }
+}
+
+static void add_state_letters(struct buffer *letters, const struct tep_print_arg *argument)
+{
+    for (; argument; argument = argument->next) {
+        if (argument->type == TEP_PRINT_OP) {
+            add_state_letters(letters, argument->op.left);
+            add_state_letters(letters, argument->op.right);
+        } else if (argument->type == TEP_PRINT_FLAGS) {
+            for (const struct tep_print_flag_sym *at = argument->flags.flags; at; at = at->next) {
+                buffer_printf(letters, "\"%s\"", at->str ? at->str : "");
+            }
+        }
+    }
+}
+
+static void describe(struct container *container, struct tracecmd_input *top)
+{
+    struct dat_description *description = &container->exchange->description;
+    description->is_big_endian = tep_is_file_bigendian(container->tep);
+    description->lost_section_offset = mend_lost_section();
+    description->is_compressed = mend_has_seen_chunks();
+    copy_text(description->uname, libtracecmd.get_uname(top));
+    copy_text(description->clock, libtracecmd.get_trace_clock(top));
+    struct tep_event *event = tep_find_event_by_name(container->tep, NULL, "sched_switch");
+    struct buffer letters = {0};
+    add_state_letters(&letters, event ? event->print_fmt.args : NULL);
+    copy_text(description->state_letters, buffer_string(&letters));
+    buffer_free(&letters);
+}
+
+bool container_open(struct container *container)
+{
+    struct dat_description *description = &container->exchange->description;
+    int fd = container->source.fd;
+    if (!libtracecmd_load(&container->exchange->error)) {
+        return false;
+    }
+    mend_register_codecs(fd);
+    description->stage = DAT_IN_HEADER;
+    struct tracecmd_input *top = open_header(fd, 0);
+    if (!top) {
+        return false;
+    }
+    description->stage = DAT_IN_TOP_BUFFERS;
+    if (!open_top_buffers(top)) {
+        top = container->source.is_copy && mend_buffers(top, fd) ? open_header(fd, 0) : NULL;
+        if (!top || !open_top_buffers(top)) {
+            return false;
+        }
+    }
+    description->has_latency_text = libtracecmd.get_file_state(top) == TRACECMD_STATE_LATENCY;
+    if (!description->has_latency_text && !list_buffers(description, top)) {
+        return false;
+    }
+    container->tep = libtracecmd.get_tep(top);
+    *ARRAY_ADD(container->instances) = top;
+    description->stage = DAT_IN_INSTANCES;
+    open_instances(container, top);
+    describe(container, top);
+    description->stage = DAT_OPEN;
+    return true;
+}
+
+static bool find_first_time(struct tracecmd_input *handle, const struct dat_buffer *buffer,
+                            uint64_t *ts)
+{
+    for (uint64_t page = 0; page < buffer->pages; page++) {
+        if (libtracecmd.set_cursor(handle, buffer->cpu, buffer->start + page * buffer->page_size)) {
+            continue;
+        }
+        struct tep_record *record = libtracecmd.read_data(handle, buffer->cpu);
+        if (!record) {
+            return false;
+        }
+        bool is_sound = record->size > 0;
+        *ts = record->ts;
+        libtracecmd.free_record(record);
+        if (is_sound) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_date(struct container *container, const struct dat_buffer *buffer, uint64_t first)
+{
+    struct tracecmd_input *top = open_header(container->source.fd, TRACECMD_IGNORE_DATE);
+    struct tracecmd_input *handle = top && open_top_buffers(top) ? top : NULL;
+    if (handle && buffer->instance > 0) {
+        handle = libtracecmd.buffer_instance_handle(top, buffer->instance - 1);
+    }
+    mend_expect_pages(container->instances.items[0], false);
+    uint64_t undated;
+    return handle && find_first_time(handle, buffer, &undated) && undated != first;
+}
+
+/* The library corrects times without saying how, so one is read with and without each step. */
+static void give_clock(struct container *container)
+{
+    struct dat_exchange *exchange = container->exchange;
+    const struct dat_buffer *buffer = &exchange->description.buffers[exchange->subject];
+    struct tracecmd_input *handle = container->instances.items[buffer->instance];
+    uint64_t shown = 0;
+    if (!find_first_time(handle, buffer, &shown)) {
+        return;
+    }
+    uint64_t raw = shown;
+    libtracecmd.set_flag(handle, TRACECMD_RAW_TIMES);
+    find_first_time(handle, buffer, &raw);
+    libtracecmd.clear_flag(handle, TRACECMD_RAW_TIMES);
+
+    uint64_t scaled = shown;
+    libtracecmd.set_ts_offset(handle, 0);
+    find_first_time(handle, buffer, &scaled);
+    libtracecmd.set_ts_offset(handle, (long long)(shown - scaled));
+    exchange->clock = (struct dat_clock){
+        .is_known = true,
+        .has_date = shown != scaled && has_date(container, buffer, shown),
+        .is_scaled = scaled != raw,
+        .offset = shown - scaled,
+    };
+}
+
+static bool add_fields(struct dat_format *format, const struct tep_format_field *at, bool is_common)
+{
+    for (; at; at = at->next) {
+        if (format->field_count == COUNT_OF(format->fields) || !at->name || !at->type) {
+            return false;
+        }
+        struct dat_field *field = &format->fields[format->field_count++];
+        *field = (struct dat_field){
+            .offset = at->offset,
+            .size = at->size,
+            .element_size = at->elementsize,
+            .flags = (uint32_t)at->flags,
+            .is_common = is_common,
+        };
+        copy_text(field->name, at->name);
+        copy_text(field->type, at->type);
+    }
+    return true;
+}
+
+static void give_format(struct container *container)
+{
+    struct dat_format *format = &container->exchange->format;
+    const struct tep_event *event =
+        tep_find_event(container->tep, (int)container->exchange->subject);
+    format->field_count = 0;
+    /* Many a print format is beyond the library, but one that it began follows whole fields. */
+    bool is_whole = event && (!(event->flags & TEP_EVENT_FL_FAILED) || event->print_fmt.format) &&
+                    add_fields(format, event->format.common_fields, true) &&
+                    add_fields(format, event->format.fields, false);
+    copy_text(format->name, is_whole ? event->name : NULL);
+}
+
+void container_answer(struct container *container)
+{
+    switch (container->exchange->question) {
+    case DAT_ASK_CLOCK:
+        give_clock(container);
+        break;
+    case DAT_ASK_FORMAT:
+        give_format(container);
+        break;
+    case DAT_ASK_ENTRIES:
+        container_give_entries(container);
+        break;
+    }
+}

@@ -1,0 +1,20 @@
+/* A trace.dat as libtracecmd has it open. Only the child process has one, and never frees it. */
+#pragma once
+
+#include "indexer/readers/tracedat/exchange.h"
+#include "indexer/readers/tracedat/libtracecmd.h"
+
+struct container {
+    struct dat_exchange *exchange;
+    struct dat_source source;
+    ARRAY(struct tracecmd_input *) instances; /* NULL for one that cannot be read */
+    struct tep_handle *tep;
+    uint64_t bytes_read;
+};
+
+/* Fills in the exchange's description. */
+bool container_open(struct container *container);
+void container_answer(struct container *container);
+
+/* In pages.c. */
+void container_give_entries(struct container *container);

@@ -1,0 +1,105 @@
+/*
+ * The memory that tracelite shares with the child process in which libtracecmd runs. They take
+ * turns with it, and what the child has written outlasts its crash.
+ */
+#pragma once
+
+#include "indexer/readers/tracepoint/tracepoint.h"
+
+enum {
+    DAT_MAX_BUFFERS = 8192,
+    DAT_MIN_PAGE_BYTES = 64,
+    DAT_MAX_PAGE_BYTES = 1024 * 1024,
+    DAT_MAX_ENTRY_BYTES = 8 * DAT_MAX_PAGE_BYTES,
+    DAT_TEXT_BYTES = 256,
+};
+
+/* The ring buffer of one CPU in one instance. */
+struct dat_buffer {
+    int32_t instance; /* 0 is the top one */
+    int32_t cpu;
+    uint32_t page_size;
+    uint64_t start, pages; /* if it is compressed, `start` is no offset in the file */
+};
+
+enum dat_stage {
+    DAT_IN_LOADING,
+    DAT_IN_HEADER,
+    DAT_IN_TOP_BUFFERS,
+    DAT_IN_INSTANCES,
+    DAT_OPEN,
+};
+
+struct dat_description {
+    enum dat_stage stage;
+    int32_t instance; /* the one being opened */
+    uint32_t lost_instances;
+    uint64_t lost_instance_offset; /* where the first of them failed */
+    uint64_t lost_section_offset;  /* or 0 */
+    uint8_t is_big_endian, is_compressed, has_latency_text;
+    char uname[DAT_TEXT_BYTES], clock[DAT_TEXT_BYTES];
+    char state_letters[DAT_TEXT_BYTES]; /* of sched_switch, each in quotes */
+    uint32_t buffer_count;
+    struct dat_buffer buffers[DAT_MAX_BUFFERS];
+};
+
+struct dat_clock {
+    uint8_t is_known, has_date, is_scaled;
+    uint64_t offset;
+};
+
+struct dat_field {
+    char name[DAT_TEXT_BYTES], type[DAT_TEXT_BYTES];
+    int32_t offset, size;
+    uint32_t element_size, flags;
+    uint8_t is_common;
+};
+
+struct dat_format {
+    char name[DAT_TEXT_BYTES]; /* empty if there is no such format */
+    uint32_t field_count;
+    struct dat_field fields[2 * TRACEPOINT_MAX_FIELDS];
+};
+
+enum dat_entry_kind {
+    DAT_EVENT, /* followed by the record, then its thread's name */
+    DAT_LOSS,
+    DAT_BAD_PAGE,
+    DAT_BAD_EVENT,
+    DAT_BAD_CHUNK,
+    DAT_CUT,
+};
+
+struct dat_entry {
+    uint8_t kind, name_length;
+    uint32_t length;
+    uint64_t page, ts;
+    uint64_t number; /* of events lost, or 0; the offset of a bad chunk */
+};
+
+enum dat_question {
+    DAT_ASK_CLOCK,   /* as the buffer's first event shows it */
+    DAT_ASK_FORMAT,  /* of an event id */
+    DAT_ASK_ENTRIES, /* of some pages of a buffer, from `page` on */
+};
+
+struct dat_exchange {
+    enum dat_question question;
+    uint64_t subject; /* the buffer's index, or the event id */
+    uint64_t page;    /* the child moves it on as it reads */
+
+    struct error error; /* of loading */
+    struct dat_description description;
+    struct dat_clock clock;
+    struct dat_format format;
+    size_t entry_bytes;
+    uint8_t entries[DAT_MAX_ENTRY_BYTES];
+};
+
+/* What the child is given to read. */
+struct dat_source {
+    int fd;
+    bool is_copy;       /* it may be written to, and may go on in zeros */
+    uint64_t size;      /* of the user's file */
+    int instance_limit; /* later instances are left unopened */
+};

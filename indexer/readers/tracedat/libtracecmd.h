@@ -1,0 +1,67 @@
+/* libtracecmd, which only the child process loads, so that no other command waits for it. */
+#pragma once
+
+#include <stdint.h>
+#include <trace-cmd.h>
+
+#include "common/error.h"
+
+/*
+ * Its installed header gives no way to learn a file's host, clock or CPUs, or to go on after a
+ * damaged page. What follows is exported, for trace-cmd itself, but declared only in its sources.
+ */
+enum {
+    TRACECMD_IGNORE_DATE = 1 << 0,
+    TRACECMD_RAW_TIMES = 1 << 3,
+    TRACECMD_STATE_LATENCY = 10,
+};
+
+struct tracecmd_codec {
+    int weight;
+    const char *name, *version;
+    int (*compress)(void *context, const void *in, int in_bytes, void *out, int out_bytes);
+    int (*uncompress)(void *context, const void *in, int in_bytes, void *out, int out_bytes);
+    unsigned (*compressed_size)(void *context, unsigned bytes);
+    bool (*is_supported)(const char *name, const char *version);
+    void *(*new_context)(void);
+    void (*free_context)(void *context);
+};
+
+struct tracecmd_input *tracecmd_alloc_fd(int fd, int flags);
+void tracecmd_clear_flag(struct tracecmd_input *handle, int flag);
+void tracecmd_compress_free(void);
+int tracecmd_compress_proto_register(struct tracecmd_codec *codec);
+int tracecmd_enable_tsync(struct tracecmd_input *handle, bool enable);
+int64_t tracecmd_get_cpu_file_size(struct tracecmd_input *handle, int cpu);
+unsigned long long tracecmd_get_cursor(struct tracecmd_input *handle, int cpu);
+int tracecmd_get_file_state(struct tracecmd_input *handle);
+const char *tracecmd_get_trace_clock(struct tracecmd_input *handle);
+const char *tracecmd_get_uname(struct tracecmd_input *handle);
+int tracecmd_long_size(struct tracecmd_input *handle);
+int tracecmd_page_size(struct tracecmd_input *handle);
+void tracecmd_print_stats(struct tracecmd_input *handle);
+int tracecmd_read_headers(struct tracecmd_input *handle, int until_state);
+struct kbuffer *tracecmd_record_kbuf(struct tracecmd_input *handle, struct tep_record *record);
+void *tracecmd_record_page(struct tracecmd_input *handle, struct tep_record *record);
+int tracecmd_set_cursor(struct tracecmd_input *handle, int cpu, unsigned long long offset);
+void tracecmd_set_flag(struct tracecmd_input *handle, int flag);
+void tracecmd_set_ts_offset(struct tracecmd_input *handle, long long offset);
+
+#define LIBTRACECMD_FUNCTIONS(X)                                                             \
+    X(alloc_fd)                                                                              \
+    X(buffer_instance_handle)                                                                \
+    X(buffer_instances)                                                                      \
+    X(clear_flag) X(compress_free) X(compress_proto_register) X(enable_tsync) X(free_record) \
+        X(get_cpu_file_size) X(get_cursor) X(get_file_state) X(get_tep) X(get_trace_clock)   \
+            X(get_uname) X(init_data) X(long_size) X(page_size) X(print_stats) X(read_data)  \
+                X(read_headers) X(record_kbuf) X(record_page) X(set_cursor) X(set_flag)      \
+                    X(set_ts_offset)
+
+#define LIBTRACECMD_MEMBER(name) __typeof__(tracecmd_##name) *(name);
+
+/* Each function without its prefix, once libtracecmd_load() has succeeded. */
+extern struct libtracecmd {
+    LIBTRACECMD_FUNCTIONS(LIBTRACECMD_MEMBER)
+} libtracecmd;
+
+bool libtracecmd_load(struct error *error);

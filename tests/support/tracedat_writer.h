@@ -1,0 +1,33 @@
+/*
+ * Writes small trace.dat files. Each buffer has the same three pages, with six events from time
+ * 1000 on, and 42 lost before the last page. An instance's times are 7 later than the top one's.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct dat_form {
+    int version;
+    bool is_big_endian;
+    uint8_t long_size;
+    const char *compression; /* of version 7 */
+    uint32_t page_size;      /* 4096 if 0 */
+    unsigned cpu;            /* that of the top buffer; those below it are empty */
+    bool has_instance;       /* on the next CPU */
+    bool lacks_top_buffer;
+    bool has_endless_event; /* the second page has a length that leads back to itself */
+    const char *hook;       /* libtracecmd crashes on one that it cannot parse */
+    const char *clock;      /* "mono" if NULL */
+    const char *uname, *date, *ts_offset;
+    uint32_t tsc_mult, tsc_shift;
+};
+
+struct dat_file {
+    const char *path;
+    size_t names;                     /* the offset of their section, in version 7 */
+    size_t top_pages, instance_pages; /* the offsets of the first page, or of its chunk */
+};
+
+struct dat_file write_tracedat(struct dat_form form);
