@@ -57,7 +57,9 @@ static void drop_suffix(char *path)
     static const char *const suffixes[] = {".gz", ".bz2", ".xz", ".zst"};
     char *dot = strrchr(base_name_of(path) + 1, '.');
     for (size_t i = 0; dot && i < COUNT_OF(suffixes); i++) {
-        *dot = strcmp(dot, suffixes[i]) == 0 ? '\0' : *dot;
+        if (strcmp(dot, suffixes[i]) == 0) {
+            *dot = '\0';
+        }
     }
 }
 

@@ -32,7 +32,7 @@ static bool check_usage(const struct run_settings *settings, const char *path, c
         return !(settings->shows_sql || has_window || settings->parameters.count > 0) ||
                error_set(error, "--from, --to, --param and --show-sql need an analysis");
     }
-    if (names_analysis(path)) {
+    if (path && names_analysis(path)) {
         return error_set(error, "the database comes first; did you mean run %s %s?", name, path);
     }
     if (!path && (has_window || !settings->shows_sql)) {

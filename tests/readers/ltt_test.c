@@ -223,11 +223,10 @@ static void what_the_format_lacks_is_not_zero(void **state)
     (void)state;
     const char *path = scratch_path("lacks.db");
     assert_int_equal(tracelite("index", write_trace(usual), "-o", path).status, 0);
-    expect_output(tracelite("query", "--format", "csv", path,
-                            "SELECT count(*) AS n, count(errors) AS known FROM (SELECT errors FROM"
-                            " syscall_summary UNION ALL SELECT errors FROM"
-                            " syscall_summary_in(1, 9000000000))"),
-                  "n,known\n2,0\n");
+    const char *sql = "SELECT count(*) AS n, count(errors) AS known FROM (SELECT errors FROM"
+                      " syscall_summary UNION ALL SELECT errors FROM"
+                      " syscall_summary_in(1, 9000000000))";
+    expect_output(tracelite("query", "--format", "csv", path, sql), "n,known\n2,0\n");
     expect_failure(tracelite("run", path, "syscall_errors"), 1,
                    "needs the return values of calls, which this format does not record\n");
     assert_null(strstr(tracelite("info", path).out, "lttng"));

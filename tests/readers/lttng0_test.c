@@ -62,9 +62,8 @@ struct sample {
 
 struct variant {
     unsigned minor, alignment;
-    bool is_big_endian;
+    bool is_big_endian, is_64_bit;
     const char *lossy_channel;
-    bool is_64_bit;
 };
 
 /* Thread 10 faults inside a read, sleeps, and comes back on the other CPU. */

@@ -7,6 +7,7 @@
 static void write_spoilt(const char *path, struct text whole, unsigned round, uint64_t *seed)
 {
     struct buffer copy = {0};
+    buffer_grow(&copy, whole.length);
     buffer_append(&copy, whole.data, whole.length);
     for (unsigned changes = round % 4; changes > 0; changes--) {
         size_t at = random_below(seed, copy.length);
