@@ -13,6 +13,7 @@ add_library(tracelite_indexer STATIC
   dialects/call_fields.c
   dialects/call_names.c
   dialects/capabilities.c
+  dialects/gprofng.c
   dialects/ltt.c
   dialects/lttng.c
   dialects/lttng_ust.c

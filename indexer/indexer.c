@@ -79,6 +79,7 @@ static void add_trace_row(const struct job *job, struct row_batch *rows)
     const struct input_info *info = input_info(job->input);
     const struct replay_totals *totals = replay_totals(job->stages.replay);
     bool has_events = job->survey.has_events;
+    int64_t cpus = totals->cpus ? totals->cpus : info->cpus;
     struct buffer source = {0};
     for (size_t i = 0; i < job->options->trace_count; i++) {
         buffer_append_string(&source, i ? "\n" : "");
@@ -97,7 +98,7 @@ static void add_trace_row(const struct job *job, struct row_batch *rows)
         .arch = row_string(rows, totals->arch),
         .tracer = row_string(rows, info->tracer),
         .format = row_string(rows, info->format),
-        .cpus = totals->cpus ? totals->cpus : UNKNOWN,
+        .cpus = cpus ? cpus : UNKNOWN,
         .events = totals->events,
         .lost_events = totals->lost_events,
         .source = row_string(rows, buffer_string(&source)),

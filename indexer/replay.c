@@ -23,7 +23,7 @@ struct replay {
     ARRAY(struct cpu_history) cpus;
     int64_t now;
     int64_t loss_until;
-    unsigned warnings;
+    unsigned warnings, tracer_warnings;
     struct error first_damage, latest_damage;
 
     /* Where the replay stands. */
@@ -188,6 +188,15 @@ static bool report_damage(struct replay *replay, struct text detail, struct erro
     return true;
 }
 
+static void relay_warning(struct replay *replay, struct text detail)
+{
+    if (++replay->tracer_warnings <= MAX_WARNINGS) {
+        struct error warning;
+        error_set(&warning, "%.*s", (int)detail.length, detail.data);
+        warn(replay, warning.message);
+    }
+}
+
 static struct data_issue issue_of(const struct replay *replay, const struct event *event,
                                   const struct notice *notice)
 {
@@ -195,6 +204,7 @@ static struct data_issue issue_of(const struct replay *replay, const struct even
         [CAUSE_NONE] = "inconsistent_state",       [CAUSE_LOST_EVENTS] = "lost_events",
         [CAUSE_LOST_PACKETS] = "lost_packets",     [CAUSE_DAMAGED_INPUT] = "damaged_input",
         [CAUSE_UNPARSED_INPUT] = "unparsed_input", [CAUSE_TIME_ORDER] = "time_order",
+        [CAUSE_TRACER_REMARK] = "tracer_warning",  [CAUSE_TRACER_WARNING] = "tracer_warning",
     };
     return (struct data_issue){
         .kind = kinds[notice->cause],
@@ -265,6 +275,9 @@ static bool apply_notice(struct replay *replay, const struct event *event, struc
             apply_loss(replay, &issue, is_kernel);
         } else {
             machine_note_fault(replay->machine, replay->now, &issue);
+        }
+        if (notice->cause == CAUSE_TRACER_WARNING) {
+            relay_warning(replay, issue.detail);
         }
         bool is_damage =
             notice->cause == CAUSE_DAMAGED_INPUT || notice->cause == CAUSE_UNPARSED_INPUT;

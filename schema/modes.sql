@@ -26,7 +26,7 @@ CREATE VIEW syscalls AS SELECT
     r.dur AS dur,                                   -- how long it was seen to last
     (SELECT name FROM syscall_names WHERE id = r.syscall_id) AS name, -- as strace names it; syscall_N if only its number is known
     r.ret AS ret,                                   -- its return value
-    (SELECT name FROM error_names WHERE r.ret < 0 AND ret = r.ret) AS error, -- such as ENOENT, for a return from -4095 to -1
+    (SELECT name FROM error_names WHERE r.ret < 0 AND ret = r.ret) AS error, -- such as ENOENT, for a return from -4095 to -1; unknown if the tracer records only that it failed
     r.fd AS fd,                                     -- the descriptor that it used, or that it opened
     (SELECT text FROM strings WHERE id = r.path_id) AS path, -- its path argument, absolute where the folder is known, or what fd referred to
     (SELECT fields FROM event_fields WHERE ts = r.ts AND id = r.event_id) AS args, -- its arguments as a JSON object, if its entry event was kept

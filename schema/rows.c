@@ -65,6 +65,7 @@ const struct table_info table_infos[TABLE_COUNT] = {
     [TABLE_DATA_ISSUES] = {"data_issues", WIDTH(data_issue_row),
                            .text_members =
                                TEXT(data_issue_row, kind) | TEXT(data_issue_row, detail)},
+    [TABLE_NOTES] = {"notes", WIDTH(note_row), .text_members = TEXT(note_row, text)},
     [TABLE_CAPABILITIES] = {"capabilities", WIDTH(capability_row),
                             .text_members = TEXT(capability_row, name) |
                                             TEXT(capability_row, missing_events) |

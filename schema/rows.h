@@ -185,6 +185,11 @@ struct data_issue_row {
     row_text_t detail;
 };
 
+struct note_row {
+    int64_t ts, dur;
+    row_text_t text;
+};
+
 struct capability_row {
     row_text_t name;
     int64_t available;
@@ -255,6 +260,7 @@ enum table {
     TABLE_THREADS,
     TABLE_THREAD_NAMES,
     TABLE_DATA_ISSUES,
+    TABLE_NOTES,
     TABLE_CAPABILITIES,
     TABLE_EVENT_TYPES,
     TABLE_EVENT_LAYOUTS,

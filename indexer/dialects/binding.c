@@ -122,7 +122,7 @@ const struct dialect *dialect_of(const struct producer *producer)
 {
     static const struct dialect *const dialects[] = {
         &lttng_ust_dialect,   &ftrace_dialect, &perf_dialect,     &lttng0_dialect,
-        &lttng0_side_dialect, &ltt_dialect,    &perfetto_dialect,
+        &lttng0_side_dialect, &ltt_dialect,    &perfetto_dialect, &gprofng_dialect,
     };
     for (size_t i = 0; producer && i < COUNT_OF(dialects); i++) {
         if (strcmp(producer->tracer, dialects[i]->tracer) == 0) {

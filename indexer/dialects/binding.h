@@ -74,8 +74,9 @@ struct rule {
     enum context_kind interrupt_kind;
     enum interrupt_source source;
     bool is_vector;
-    bool repeats_raw_call; /* and so is passed over where raw calls are recorded too */
-    bool is_compat;        /* a 32-bit call on a 64-bit kernel */
+    bool repeats_raw_call;  /* and so is passed over where raw calls are recorded too */
+    bool is_compat;         /* a 32-bit call on a 64-bit kernel */
+    bool starts_in_wrapper; /* the innermost frame of its stack is the tracer's own */
     void (*amend)(struct action *action); /* for what no role can say */
 };
 
@@ -87,6 +88,7 @@ enum recorder {
     RECORDER_PERFETTO,
     RECORDER_LTTCTL,
     RECORDER_TRACEDAEMON,
+    RECORDER_GPROFNG,
 };
 
 /* What a tracer's system calls can be without. */
@@ -149,7 +151,7 @@ extern const struct roles irq_handler, softirq_vector, module_change, power_stat
 
 extern const struct dialect lttng_dialect, lttng_ust_dialect, ftrace_dialect, perf_dialect;
 extern const struct dialect lttng0_dialect, lttng0_side_dialect, ltt_dialect;
-extern const struct dialect perfetto_dialect;
+extern const struct dialect perfetto_dialect, gprofng_dialect;
 extern const struct rule tracepoint_rules[];
 extern const struct roles tracepoint_contexts;
 

@@ -111,8 +111,21 @@ static const struct program_capability {
      "perf record -a -g -e sched:sched_switch -e sched:sched_waking"},
 };
 
+/* All that gprofng can record, apart from the tree of processes, which it always does. */
+static const struct gprofng_option {
+    const char *capability;
+    enum action_kind kind;
+    const char *what, *command;
+} gprofng_options[] = {
+    {"syscalls", ACTION_CALL_EXIT, "I/O calls", "gprofng collect app -i on PROGRAM"},
+    {"syscall_errors", ACTION_CALL_EXIT, "I/O calls", "gprofng collect app -i on PROGRAM"},
+    {"file_io", ACTION_CALL_EXIT, "I/O calls", "gprofng collect app -i on PROGRAM"},
+    {"lock_waits", ACTION_LOCK_GRANT, "waits for locks", "gprofng collect app -s all PROGRAM"},
+    {"samples", ACTION_SAMPLE, "profiler samples", "gprofng collect app -p on PROGRAM"},
+};
+
 struct recorded {
-    const struct dialect *dialect; /* the kernel tracer's */
+    const struct dialect *dialect; /* the kernel tracer's, or that of one that works alone */
     uint64_t possible, declared, seen;
 };
 
@@ -147,7 +160,9 @@ static struct recorded survey_types(const struct catalog *catalog)
         kinds |= binding->has_begun_span ? KIND(ACTION_SPAN_ENTRY) : 0;
         recorded.declared |= kinds;
         recorded.seen |= binding->was_seen ? kinds : 0;
-        recorded.dialect = binding->dialect->is_user_space ? recorded.dialect : binding->dialect;
+        if (!binding->dialect->is_user_space || binding->dialect->recorder == RECORDER_GPROFNG) {
+            recorded.dialect = binding->dialect;
+        }
     }
     /* Other formats show only the events that fired, and a tree needs no fork or exec to. */
     enum recorder recorder = recorded.dialect->recorder;
@@ -263,6 +278,21 @@ static void add_row(struct row_batch *rows, const char *name, bool is_available,
     };
 }
 
+static bool add_gprofng_option(const char *capability, const struct recorded *recorded,
+                               struct row_batch *rows)
+{
+    size_t count = recorded->dialect->recorder == RECORDER_GPROFNG ? COUNT_OF(gprofng_options) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct gprofng_option *option = &gprofng_options[i];
+        if (strcmp(option->capability, capability) == 0) {
+            add_row(rows, capability, recorded->seen & KIND(option->kind), option->what,
+                    option->command);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_capability(const struct capability *capability, const struct recorded *recorded,
                            struct row_batch *rows)
 {
@@ -302,9 +332,13 @@ void add_capabilities(const struct catalog *catalog, struct row_batch *rows)
 {
     struct recorded recorded = survey_types(catalog);
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
-        add_capability(&capabilities[i], &recorded, rows);
+        if (!add_gprofng_option(capabilities[i].name, &recorded, rows)) {
+            add_capability(&capabilities[i], &recorded, rows);
+        }
     }
     for (size_t i = 0; i < COUNT_OF(program_capabilities); i++) {
-        add_program_capability(&program_capabilities[i], &recorded, rows);
+        if (!add_gprofng_option(program_capabilities[i].name, &recorded, rows)) {
+            add_program_capability(&program_capabilities[i], &recorded, rows);
+        }
     }
 }

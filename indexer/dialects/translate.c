@@ -215,6 +215,11 @@ static void translate_uncommon(struct translator *translator, const struct bindi
     case ACTION_MESSAGE:
         action->message = message_of(translator, fields);
         break;
+    case ACTION_NOTE:
+        action->note = (struct note_action){text_in(fields, ROLE_NAME), value};
+        break;
+    case ACTION_RESUME:
+        break;
     case ACTION_SIGNAL:
         action->signal =
             (struct signal_action){integer_of(fields, ROLE_NUMBER), integer_of(fields, ROLE_TID)};
@@ -257,6 +262,11 @@ static const struct event_context *context_of(struct translator *translator,
     translator->context.tid = translator->context.tid < 0 ? UNKNOWN : translator->context.tid;
     translator->context.pid = translator->context.pid < 0 ? UNKNOWN : translator->context.pid;
     translator->action.stack = binding->has_stack ? translate_stack(translator, &fields) : NULL;
+    if (translator->action.stack && binding->rule && binding->rule->starts_in_wrapper &&
+        translator->stack.count > 1) {
+        translator->stack.entries++;
+        translator->stack.count--;
+    }
     return &translator->context;
 }
 

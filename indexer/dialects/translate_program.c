@@ -52,7 +52,7 @@ static struct map_action mapping_of(struct translator *translator, const struct 
         .origin = offset == UNKNOWN ? ORIGIN_IMAGE : ORIGIN_FILE,
         .position = offset == UNKNOWN ? 0 : offset,
         .binary = {text_in(fields, ROLE_PATH), build_id_of(translator, fields),
-                   text_in(fields, ROLE_OTHER_NAME)},
+                   text_in(fields, ROLE_OTHER_NAME), text_in(fields, ROLE_NAME)},
         .awaits_build_id = integer_of(fields, ROLE_STATE) > 0,
     };
 }

@@ -2,6 +2,8 @@ pkg_check_modules(READER_LIBRARIES REQUIRED IMPORTED_TARGET babeltrace2 json-c>=
                   libzstd)
 # Only their headers: see libarchive.h and tracedat/libtracecmd.h.
 pkg_check_modules(ARCHIVE REQUIRED libarchive)
+# Likewise: see gprofng/xml.c.
+pkg_check_modules(EXPAT REQUIRED expat)
 pkg_check_modules(TRACECMD REQUIRED libtracecmd>=1.3)
 
 add_library(tracelite_readers STATIC
@@ -35,6 +37,21 @@ add_library(tracelite_readers STATIC
   ctf/tsdl.c
   ctf/tsdl_lexer.c
   ctf/tsdl_types.c
+  gprofng/data.c
+  gprofng/descriptors.c
+  gprofng/gprofng.c
+  gprofng/head.c
+  gprofng/lives.c
+  gprofng/log.c
+  gprofng/map.c
+  gprofng/messages.c
+  gprofng/notes.c
+  gprofng/packets.c
+  gprofng/reading.c
+  gprofng/sorter.c
+  gprofng/stacks.c
+  gprofng/timeline.c
+  gprofng/xml.c
   ltt/buffers.c
   ltt/companions.c
   ltt/lttng0.c
@@ -81,5 +98,5 @@ add_library(tracelite_readers STATIC
 )
 target_link_libraries(tracelite_readers PUBLIC tracelite_common PkgConfig::READER_LIBRARIES
                       ${CMAKE_DL_LIBS})
-target_include_directories(tracelite_readers PRIVATE ${ARCHIVE_INCLUDE_DIRS})
+target_include_directories(tracelite_readers PRIVATE ${ARCHIVE_INCLUDE_DIRS} ${EXPAT_INCLUDE_DIRS})
 target_include_directories(tracelite_readers SYSTEM PRIVATE ${TRACECMD_INCLUDE_DIRS})

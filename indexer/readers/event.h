@@ -82,6 +82,8 @@ enum notice_cause {
     CAUSE_DAMAGED_INPUT,
     CAUSE_UNPARSED_INPUT,
     CAUSE_TIME_ORDER,
+    CAUSE_TRACER_REMARK,  /* the tracer's own complaint */
+    CAUSE_TRACER_WARNING, /* one that the user must hear, as it makes results unreliable */
 };
 
 struct notice {

@@ -54,3 +54,4 @@ extern const struct format perfetto_format;
 extern const struct format text_format;
 extern const struct format lttng0_format, ltt_format, converted_ltt_format;
 extern const struct format perf_format;
+extern const struct format gprofng_format;

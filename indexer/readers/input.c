@@ -10,8 +10,8 @@
 #include "indexer/readers/spool.h"
 
 static const struct format *const formats[] = {
-    &ctf_format,    &perf_format, &tracedat_format,      &perfetto_format,
-    &lttng0_format, &ltt_format,  &converted_ltt_format, &text_format};
+    &ctf_format, &perf_format,          &tracedat_format, &perfetto_format, &lttng0_format,
+    &ltt_format, &converted_ltt_format, &gprofng_format,  &text_format};
 
 struct input {
     struct opening opening;

@@ -104,6 +104,15 @@ void stream_fault(struct stream *stream, enum notice_cause cause, const char *de
     fault->detail = xstrdup(detail);
 }
 
+void stream_notice(struct stream *stream, int64_t ts, const struct notice *notice,
+                   const char *detail)
+{
+    struct pending_notice *pending = queue(stream, notice->kind, ts);
+    pending->notice = *notice;
+    pending->notice.producer = stream->producer;
+    pending->detail = xstrdup(detail);
+}
+
 static void free_stream(struct stream *stream)
 {
     free(stream);

@@ -81,6 +81,9 @@ void stream_damage(struct stream *stream, const char *detail);
 void stream_lose(struct stream *stream, enum notice_cause cause, int64_t from, int64_t to,
                  int64_t count, const char *what);
 void stream_fault(struct stream *stream, enum notice_cause cause, const char *detail);
+/* A loss or a fault whose kind, cause, end and count the format has settled itself. */
+void stream_notice(struct stream *stream, int64_t ts, const struct notice *notice,
+                   const char *detail);
 void stream_finish(struct stream *stream);
 /* For events without packets. A loss runs from the latest event, or else the trace's start. */
 void stream_lose_events(struct stream *stream, int64_t until, int64_t count);

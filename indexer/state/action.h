@@ -42,6 +42,8 @@ enum action_kind {
     ACTION_SIGNAL,
     ACTION_CPU_FREQUENCY,
     ACTION_CPU_IDLE,
+    ACTION_NOTE,
+    ACTION_RESUME, /* the tracer had paused, so calls of the process may be missing */
     ACTION_SPAN_ENTRY,
     ACTION_SPAN_EXIT,
     ACTION_MARKER, /* text from a program, which may prove to begin or end a span */
@@ -84,6 +86,7 @@ struct switch_action {
 struct task_action {
     struct task task;
     int64_t target_cpu;
+    bool ends_process; /* of an exit: the other threads are gone too, at times not known */
     bool
         is_exec; /* of a change of name: the old program is gone, and the new one is being mapped */
 };
@@ -147,7 +150,8 @@ struct call_entry_action {
 struct call_exit_action {
     const struct call_type *type; /* NULL if the event does not say */
     int64_t ret;
-    int64_t fds[2]; /* of a pipe or a pair of sockets */
+    int64_t fds[2];   /* of a pipe or a pair of sockets */
+    bool lacks_errno; /* so every failure returns -1, as from the C library */
 };
 
 enum interrupt_source {
@@ -192,6 +196,12 @@ struct counter_action {
     int64_t cpu, value;
 };
 
+/* Without `dur`, it is about the whole trace. */
+struct note_action {
+    struct text text;
+    int64_t dur;
+};
+
 struct stack_entry {
     uint64_t address;
     bool is_kernel;
@@ -225,6 +235,7 @@ struct sample_action {
 struct heap_action {
     int64_t freed_address;
     int64_t address, bytes;
+    bool frees_only_own; /* there may have been no block to free, so none is sought in a parent */
 };
 
 /* How a mapping came to be known, which decides what can end it. */
@@ -270,6 +281,7 @@ struct action {
         struct text message;
         struct signal_action signal;
         struct counter_action counter;
+        struct note_action note;
         struct span_action span;
         struct sample_action sample;
         struct heap_action heap;

@@ -101,7 +101,7 @@ static const char *kernel_error_name(int64_t error)
     return error >= FIRST && error - FIRST < (int64_t)COUNT_OF(names) ? names[error - FIRST] : NULL;
 }
 
-void name_error(struct machine *machine, int64_t ret)
+void name_error(struct machine *machine, int64_t ret, bool lacks_errno)
 {
     int64_t error = -ret;
     uint64_t *word = ARRAY_AT(machine->errors_seen, error / 64);
@@ -111,7 +111,7 @@ void name_error(struct machine *machine, int64_t ret)
     *word |= UINT64_C(1) << error % 64;
     char numbered[32];
     snprintf(numbered, sizeof numbered, "ERRNO_%d", (int)error);
-    const char *name = strerrorname_np((int)error);
+    const char *name = lacks_errno ? "unknown" : strerrorname_np((int)error);
     name = name ? name : kernel_error_name(error);
     ADD_ROW(machine->rows, TABLE_ERROR_NAMES, name_row) =
         (struct name_row){ret, row_string(machine->rows, name ? name : numbered)};

@@ -38,7 +38,7 @@ struct call_type {
 };
 
 /* Makes sure that error_names has the error that a call returned. */
-void name_error(struct machine *machine, int64_t ret);
+void name_error(struct machine *machine, int64_t ret, bool lacks_errno);
 
 enum {
     MAX_ERROR = 4095,

@@ -287,7 +287,7 @@ void on_call_exit(struct machine *machine, struct thread *thread,
     }
     const struct call_type *type = call->entry.type;
     if (is_error(action->ret)) {
-        name_error(machine, action->ret);
+        name_error(machine, action->ret, action->lacks_errno);
     }
     if (type && type->effect != EFFECT_NONE) {
         file_call_exit(machine, thread, action);

@@ -248,8 +248,10 @@ void on_exec(struct machine *machine, const struct thread *current,
     program_finish_exec(machine, thread);
 }
 
-void on_exit_event(struct machine *machine, const struct thread *current, const struct task *task)
+void on_exit_event(struct machine *machine, const struct thread *current,
+                   const struct task_action *action)
 {
+    const struct task *task = &action->task;
     int64_t tid = is_known(task->tid) || !current ? task->tid : current->tid;
     if (tid == 0 || !is_known(tid)) {
         return;
@@ -257,6 +259,7 @@ void on_exit_event(struct machine *machine, const struct thread *current, const 
     struct thread *thread = thread_alive_of(machine, tid);
     thread_rename(machine, thread, task->name);
     thread->has_exited = true;
+    thread->process->was_seen_to_end |= action->ends_process;
     if (!machine->options.has_switches) {
         thread->end_ts = machine->now;
         call_end_with_thread(machine, thread, true);

@@ -14,5 +14,6 @@ void on_exec(struct machine *machine, const struct thread *current,
 void on_wakeup_new(struct machine *machine, struct cpu *cpu, const struct thread *current,
                    const struct task_action *action);
 
-void on_exit_event(struct machine *machine, const struct thread *current, const struct task *task);
+void on_exit_event(struct machine *machine, const struct thread *current,
+                   const struct task_action *action);
 void on_free(struct machine *machine, const struct task *task);

@@ -8,6 +8,7 @@
 #include "indexer/state/contexts.h"
 #include "indexer/state/cpus.h"
 #include "indexer/state/dump.h"
+#include "indexer/state/files.h"
 #include "indexer/state/interrupts.h"
 #include "indexer/state/issues.h"
 #include "indexer/state/lifecycle.h"
@@ -113,6 +114,14 @@ static void apply_to_system(struct machine *machine, struct cpu *cpu, struct thr
     case ACTION_MESSAGE:
         on_message(machine, cpu, action->message);
         break;
+    case ACTION_NOTE:
+        on_note(machine, &action->note);
+        break;
+    case ACTION_RESUME:
+        if (current) {
+            files_doubt(machine, current);
+        }
+        break;
     case ACTION_SIGNAL:
         on_signal(machine, cpu, current, &action->signal);
         break;
@@ -193,7 +202,7 @@ uint32_t machine_apply(struct machine *machine, int64_t ts, int32_t cpu_number,
         on_exec(machine, current, &action->exec);
         break;
     case ACTION_EXIT:
-        on_exit_event(machine, current, &action->task.task);
+        on_exit_event(machine, current, &action->task);
         break;
     case ACTION_FREE:
         on_free(machine, &action->task.task);

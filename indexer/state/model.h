@@ -143,6 +143,7 @@ struct process {
     int64_t founder_tid; /* of the thread that it was made for */
     int64_t start_ts, end_ts, cpu_dur, vpid, pid_ns;
     bool leader_is_gone, an_end_was_missed;
+    bool was_seen_to_end; /* as a whole */
 };
 
 struct interrupt {

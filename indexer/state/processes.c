@@ -90,7 +90,8 @@ static void write_unwritten(struct machine *machine, struct process *from, struc
 static void write_process(struct machine *machine, struct process *process)
 {
     write_unwritten(machine, process, process);
-    bool has_ended = process->leader_is_gone && !process->an_end_was_missed;
+    bool has_ended =
+        process->was_seen_to_end || (process->leader_is_gone && !process->an_end_was_missed);
     program_end(machine, process,
                 has_ended && is_known(process->end_ts) ? process->end_ts : machine->now);
     if (is_known(process->pid)) {

@@ -153,3 +153,12 @@ void messages_finish(struct machine *machine)
 {
     write_pieces(machine, false);
 }
+
+void on_note(struct machine *machine, const struct note_action *action)
+{
+    ADD_ROW(machine->rows, TABLE_NOTES, note_row) = (struct note_row){
+        .ts = is_known(action->dur) ? machine->now : UNKNOWN,
+        .dur = action->dur,
+        .text = row_text(machine->rows, action->text),
+    };
+}

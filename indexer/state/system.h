@@ -14,3 +14,4 @@ void on_message(struct machine *machine, const struct cpu *cpu, struct text mess
 
 /* Writes the lines that might still have been continued. */
 void messages_finish(struct machine *machine);
+void on_note(struct machine *machine, const struct note_action *action);

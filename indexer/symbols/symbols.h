@@ -22,6 +22,7 @@ struct binary_identity {
     struct text path;     /* on the traced machine */
     struct text build_id; /* in lower-case hex */
     struct text copy;     /* the path here of a copy that the recorder made */
+    struct text function; /* for code in no file: the trace's own name for all of it */
 };
 
 /* What a position in a binary counts from. */

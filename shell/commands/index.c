@@ -75,7 +75,7 @@ static char *default_output(const char *trace)
     static const char *const inner_names[] = {"", ".", "metadata", "kernel", "ust", NULL};
     static const char *const extensions[] = {".gz",  ".xz",   ".zst", ".bz2", ".tar",
                                              ".tgz", ".txz",  ".zip", ".ctf", ".dat",
-                                             ".txt", ".html", NULL};
+                                             ".txt", ".html", ".er",  ".erg", NULL};
     if (strcmp(trace, "-") == 0 || starts_with(trace, "/dev/fd/")) {
         return xstrdup("trace.db");
     }

@@ -84,13 +84,14 @@ struct binary *binary_of(struct machine *machine, const struct binary_identity *
                          enum origin origin)
 {
     struct frame_index *index = index_of(machine);
-    const struct text parts[] = {identity->path, identity->build_id, identity->copy};
+    const struct text parts[] = {identity->path, identity->build_id, identity->copy,
+                                 identity->function};
     struct text key = key_of(index, parts, COUNT_OF(parts), origin);
     struct binary *binary = text_map_get(&index->binaries, key);
     if (!binary) {
         binary = xcalloc(1, sizeof *binary);
-        binary->identity =
-            (struct binary_identity){copy_of(parts[0]), copy_of(parts[1]), copy_of(parts[2])};
+        binary->identity = (struct binary_identity){copy_of(parts[0]), copy_of(parts[1]),
+                                                    copy_of(parts[2]), copy_of(parts[3])};
         binary->origin = origin;
         text_map_put(&index->binaries, key, binary);
         *ARRAY_ADD(index->all_binaries) = binary;
@@ -167,6 +168,10 @@ static struct frame write_in_binary(struct machine *machine, uint32_t id, struct
         struct text name = facts.place.module.data ? facts.place.module : text_of("kernel");
         module = xasprintf("[%.*s]", (int)name.length, name.data);
         facts.object = text_of(module);
+    } else if (binary->identity.function.data) {
+        facts.place =
+            (struct code_place){.function = binary->identity.function, .into_function = position};
+        facts.object = binary->identity.path;
     } else {
         facts.place = symbols_find(symbols, &binary->identity, binary->origin, position);
         facts.object = binary->identity.path;
@@ -279,6 +284,7 @@ void frames_free(struct machine *machine)
         free((char *)binary->identity.path.data);
         free((char *)binary->identity.build_id.data);
         free((char *)binary->identity.copy.data);
+        free((char *)binary->identity.function.data);
         free(binary);
     }
     text_map_free(&index->binaries, NULL);

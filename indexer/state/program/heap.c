@@ -105,7 +105,8 @@ static bool free_block(struct machine *machine, struct heap *heap, const struct 
 {
     struct block *block = map_get(&heap->blocks, (uint64_t)action->freed_address);
     if (!block) {
-        const struct block *original = find_in_sources(heap, action->freed_address);
+        const struct block *original =
+            action->frees_only_own ? NULL : find_in_sources(heap, action->freed_address);
         if (original) {
             struct block copy = *original;
             copy.is_inherited = true;
