@@ -94,6 +94,10 @@ static size_t add_named_entries(struct translator *translator, struct text lines
     for (; lines.length > 0; frames++) {
         struct text line = take_part(&lines, '\n');
         struct stack_entry entry = {.address = hex_value(take_part(&line, '\t'))};
+        if (entry.address >= (uint64_t)LOWEST_MARK) {
+            translator->stack.is_cut = true;
+            break;
+        }
         entry.function = take_part(&line, '\t');
         entry.object = take_part(&line, '\t');
         bool is_core = entry.object.length == strlen(kernel) &&

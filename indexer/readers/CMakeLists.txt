@@ -87,6 +87,7 @@ add_library(tracelite_readers STATIC
   perf/unpacker.c
   tracepoint/tracepoint.c
   text/bodies.c
+  text/chains.c
   text/document.c
   text/events.c
   text/heading.c

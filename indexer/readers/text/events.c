@@ -12,7 +12,7 @@ enum {
     /* Past either number, free text that merely looks like pairs is kept whole. */
     MAX_LAYOUTS = 16,
     MAX_TYPES = 4096,
-    MAX_CONTEXTS = 5,
+    MAX_CONTEXTS = 7,
     MAX_ERROR_NUMBER = 4095,
 };
 
@@ -118,6 +118,12 @@ static size_t describe_contexts(unsigned parts, bool is_in_namespace, struct fie
     }
     if (parts & HAS_PERIOD) {
         fields[count++] = (struct field){"period", FIELD_INTEGER, true, 64};
+    }
+    if (parts & HAS_WEIGHT) {
+        fields[count++] = (struct field){"weight", FIELD_INTEGER, true, 64};
+    }
+    if (parts & HAS_CHAIN) {
+        fields[count++] = (struct field){"callchain", FIELD_TEXT, true, 0};
     }
     return count;
 }
@@ -248,6 +254,24 @@ bool parse_event(struct event_kinds *kinds, bool may_be_cut, struct line_event *
     return true;
 }
 
+static union value *append_perf_contexts(const struct line_event *event, union value *value,
+                                         struct buffer *text)
+{
+    const struct heading *heading = &event->heading;
+    if (heading->parts & HAS_PERIOD) {
+        (value++)->integer = heading->period;
+    }
+    if (heading->parts & HAS_WEIGHT) {
+        (value++)->integer = heading->parts & HAS_PERIOD ? heading->period : -1;
+    }
+    if (heading->parts & HAS_CHAIN) {
+        size_t offset = text->length;
+        buffer_append(text, event->chain.data, event->chain.length);
+        *value++ = text_since(text, offset);
+    }
+    return value;
+}
+
 void append_event(const struct line_event *event, int64_t ts, struct event_batch *batch)
 {
     const struct heading *heading = &event->heading;
@@ -268,8 +292,8 @@ void append_event(const struct line_event *event, int64_t ts, struct event_batch
     if (heading->parts & HAS_FLAGS) {
         (value++)->integer = heading->flags;
     }
-    if (heading->parts & HAS_PERIOD) {
-        (value++)->integer = heading->period;
+    if (heading->parts >= HAS_PERIOD) {
+        value = append_perf_contexts(event, value, &batch->text);
     }
     batch->values.count = (size_t)(value - batch->values.items);
     body_append(event->body, batch);

@@ -19,6 +19,7 @@ struct event_kinds {
 struct line_event {
     struct heading heading;
     const struct body *body;
+    struct text chain; /* with HAS_CHAIN; see chains.h */
 };
 
 /* Completes an event from a heading without its label, if a recent line had the same rest. */

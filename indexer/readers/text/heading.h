@@ -20,6 +20,9 @@ enum {
     HAS_PID = 1,
     HAS_FLAGS = 2,
     HAS_PERIOD = 4,
+    /* These two are for its reader to add. */
+    HAS_WEIGHT = 8, /* of a sample */
+    HAS_CHAIN = 16,
 };
 
 struct heading {

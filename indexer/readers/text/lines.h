@@ -25,3 +25,26 @@ struct lines {
 void lines_open(struct lines *lines, const char *path, uint64_t file_size, uint64_t offset);
 bool lines_next(struct lines *lines, struct line *line);
 void lines_close(struct lines *lines);
+
+/* Makes sure that lines_peek() can see past the next line. The last line no longer holds. */
+static inline void lines_look_ahead(struct lines *lines)
+{
+    if (lines->next + MAX_LINE_BYTES >= window_end(&lines->window)) {
+        window_cover(&lines->window, lines->next, MAX_LINE_BYTES + 1);
+    }
+}
+
+/* The first character of the next line, or NUL. */
+static inline char lines_peek(const struct lines *lines)
+{
+    const struct window *window = &lines->window;
+    bool is_in_view = lines->next - window->start < window->length && !lines->is_in_long_line;
+    return (char)(is_in_view ? window->bytes[lines->next - window->start] : 0);
+}
+
+/* So that the line is read again. */
+static inline void lines_return_to(struct lines *lines, const struct line *line)
+{
+    lines->next = line->offset;
+    lines->is_in_long_line = false;
+}

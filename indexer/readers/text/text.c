@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "indexer/readers/text/chains.h"
 #include "indexer/readers/text/events.h"
 #include "indexer/readers/text/losses.h"
 #include "indexer/readers/text/scan.h"
@@ -33,6 +34,7 @@ struct text_stream {
     struct lines lines;
     struct prefixes prefixes;
     struct line_event event;
+    struct buffer chain, thread_name; /* of an event whose line has been passed */
     size_t next_edge;
     struct unread unread;
     bool is_in_markup;
@@ -162,6 +164,17 @@ static bool recall_line(struct text_stream *text, const struct line *line)
            heading->ts != 0 && recall_event(&text->trace->kinds, &text->event);
 }
 
+static void add_chain(struct text_stream *text)
+{
+    struct heading *heading = &text->event.heading;
+    text->thread_name.length = text->chain.length = 0;
+    buffer_append(&text->thread_name, heading->thread_name.data, heading->thread_name.length);
+    memset(buffer_reserve(&text->thread_name, WINDOW_PADDING), 0, WINDOW_PADDING);
+    heading->thread_name.data = text->thread_name.data;
+    read_chain(&text->lines, &text->trace->document, heading->payload, &text->chain);
+    text->event.chain = (struct text){text->chain.data, text->chain.length};
+}
+
 /* False if the line is no event. */
 static bool parse_line(struct text_stream *text, const struct line *line)
 {
@@ -171,12 +184,20 @@ static bool parse_line(struct text_stream *text, const struct line *line)
         pass_line(text, line);
         return false;
     }
-    if (document->style == STYLE_PERF && is_bookkeeping(heading)) {
-        return false;
+    if (document->style == STYLE_PERF) {
+        if (is_bookkeeping(heading)) {
+            return false;
+        }
+        heading->parts |= is_sample(heading)             ? HAS_WEIGHT | HAS_CHAIN
+                          : chain_follows(&text->lines) ? HAS_CHAIN
+                                                        : 0;
     }
     if (!parse_event(&text->trace->kinds, line->is_unfinished, &text->event)) {
         note_unread(&text->unread, line);
         return false;
+    }
+    if (heading->parts & HAS_CHAIN) {
+        add_chain(text);
     }
     return true;
 }
@@ -187,12 +208,18 @@ static bool advance(struct stream *stream, struct error *error)
     struct text_stream *text = (struct text_stream *)stream;
     struct line line;
     stream->has_event = false;
+    const bool is_perf = text->trace->document.style == STYLE_PERF;
+    bool may_recall = true;
     do {
+        if (is_perf) {
+            lines_look_ahead(&text->lines);
+        }
         if (!lines_next(&text->lines, &line)) {
             finish(text);
             return true;
         }
-    } while (!recall_line(text, &line) && !parse_line(text, &line));
+        may_recall = !is_perf || !chain_follows(&text->lines);
+    } while (!(may_recall && recall_line(text, &line)) && !parse_line(text, &line));
     if (text->unread.count > 0 && text->unread.runs_reported < MAX_REPORTED_RUNS) {
         report_unread(text);
     }
@@ -221,7 +248,10 @@ static uint64_t progress(const struct stream *stream)
 
 static void close_stream(struct stream *stream)
 {
-    lines_close(&((struct text_stream *)stream)->lines);
+    struct text_stream *text = (struct text_stream *)stream;
+    lines_close(&text->lines);
+    buffer_free(&text->chain);
+    buffer_free(&text->thread_name);
     free(stream);
 }
 
