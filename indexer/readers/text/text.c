@@ -188,7 +188,7 @@ static bool parse_line(struct text_stream *text, const struct line *line)
         if (is_bookkeeping(heading)) {
             return false;
         }
-        heading->parts |= is_sample(heading)             ? HAS_WEIGHT | HAS_CHAIN
+        heading->parts |= is_sample(heading)            ? HAS_WEIGHT | HAS_CHAIN
                           : chain_follows(&text->lines) ? HAS_CHAIN
                                                         : 0;
     }

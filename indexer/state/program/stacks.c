@@ -9,6 +9,32 @@ static uint64_t code_address(const struct stack_entry *entry)
     return entry->address - (entry->is_return && entry->address > 0);
 }
 
+static bool enters_interrupt(struct text function)
+{
+    static const char *const parts[] = {"asm_", "int", "irq", "fault", "exception", "el1"};
+    for (size_t i = 0; function.data && i < COUNT_OF(parts); i++) {
+        if (memmem(function.data, function.length, parts[i], strlen(parts[i]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * A kernel stack runs on through an interrupt, whose return address follows no call. That matters
+ * only at a function's first byte, where a call that never returns can leave one too.
+ */
+static bool was_interrupted_at_start(struct symbols *symbols, const struct stack_entry *entry,
+                                     const struct stack_entry *callee)
+{
+    if (!entry->is_kernel || !entry->is_return || entry->function.data) {
+        return false;
+    }
+    struct code_place place = symbols_find_in_kernel(symbols, entry->address);
+    return place.function.data && place.into_function == 0 &&
+           enters_interrupt(symbols_find_in_kernel(symbols, code_address(callee)).function);
+}
+
 static struct frame frame_of_entry(struct machine *machine, struct process *process,
                                    const struct stack_entry *entry)
 {
@@ -54,8 +80,12 @@ uint32_t stack_id_of(struct machine *machine, struct thread *thread,
     }
     struct process *process = thread ? thread->process : NULL;
     while (count > 0) {
-        struct frame frame = frame_of_entry(machine, process, &recorded->entries[--count]);
-        stack = stack_push(machine, stack, frame.id);
+        struct stack_entry entry = recorded->entries[--count];
+        if (count > 0 && was_interrupted_at_start(machine->options.symbols, &entry,
+                                                  &recorded->entries[count - 1])) {
+            entry.is_return = false;
+        }
+        stack = stack_push(machine, stack, frame_of_entry(machine, process, &entry).id);
     }
     return stack.id;
 }
