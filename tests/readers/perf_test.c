@@ -23,6 +23,7 @@ static const struct perf_writer forms[] = {
 static const char *write_schedule(struct perf_writer writer)
 {
     perf_add_comm(&writer, AT(0, 0, 10), "first");
+    perf_add_mapping(&writer, AT(0, 0, 10), 0x1000, "/no/first", 1);
     perf_add_sched_switch(&writer, AT(100, 0, 0), 10);
     perf_add_sample(&writer, AT(150, 0, 10), 7);
     perf_add_sched_switch(&writer, AT(400, 0, 10), 0);
@@ -152,7 +153,7 @@ static void a_cut_pipe_keeps_its_start(void **state)
     struct db *db = index_trace(copy_of((struct text){whole.data, whole.length - 1}));
     expect_contains(buffer_string(&db->warnings),
                     formatted("copy, at offset %zu: the data ends", whole.length - 80));
-    expect_rows(db, "SELECT events FROM trace", "7");
+    expect_rows(db, "SELECT events FROM trace", "8");
     expect_rows(db, "SELECT ts FROM data_issues WHERE cpu = 1", "161");
 }
 
@@ -165,14 +166,22 @@ static void an_unfinished_file_keeps_its_samples(void **state)
     struct text whole = contents_of(write_schedule((struct perf_writer){0}));
     char *bytes = xmalloc(whole.length);
     memcpy(bytes, whole.data, whole.length);
-    /* The data ends where the table of features begins, before three sections of 16 bytes. */
-    size_t length = (size_t)((char *)memmem(bytes, whole.length, "\x17\x08", 2) - bytes) - 48;
+    /* The data ends where the table of features begins, before four sections of 16 bytes. */
+    size_t length = (size_t)((char *)memmem(bytes, whole.length, "\x17\x08", 2) - bytes) - 64;
     memset(bytes + DATA_SIZE_AT, 0, 8);
     struct db *db = index_trace(copy_of((struct text){bytes, length}));
     free(bytes);
     expect_contains(buffer_string(&db->warnings), "perf was stopped before");
-    expect_contains(buffer_string(&db->warnings), "their formats are missing");
+    expect_contains(buffer_string(&db->warnings), "their formats are missing: perf writes them");
     expect_rows(db, "SELECT count(*) FROM events WHERE name = 'tracepoint_300'", "4");
+}
+
+static void a_cut_file_says_where_its_formats_were(void **state)
+{
+    (void)state;
+    struct text whole = contents_of(write_schedule((struct perf_writer){0}));
+    struct db *db = index_trace(copy_of((struct text){whole.data, whole.length / 2}));
+    expect_contains(buffer_string(&db->warnings), "they are at the end of the file");
 }
 
 static void two_recordings_are_refused(void **state)
@@ -239,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_loss_is_placed_and_counted_once),
         cmocka_unit_test(a_cut_pipe_keeps_its_start),
         cmocka_unit_test(an_unfinished_file_keeps_its_samples),
+        cmocka_unit_test(a_cut_file_says_where_its_formats_were),
         cmocka_unit_test(two_recordings_are_refused),
         cmocka_unit_test(damage_ends_in_events_or_a_message),
         cmocka_unit_test(an_old_conversion_has_its_cpu_in_the_payload),

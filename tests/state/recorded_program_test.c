@@ -1,7 +1,4 @@
 /* A real recording of a program and the kernel, against what the program said of itself. */
-#include <spawn.h>
-#include <unistd.h>
-
 #include "tests/support/scene.h"
 
 #define TRACES SOURCE_FOLDER "/tests/traces/"
@@ -10,13 +7,9 @@ static const char *database(void)
 {
     static const char *path;
     if (!path) {
-        const char *const tar[] = {
-            "tar", "-xf", (TRACES "lttng-contexts.tar.xz"), "-C", scratch_path("."), NULL};
-        pid_t child = 0;
-        assert_int_equal(posix_spawnp(&child, "tar", NULL, NULL, (char *const *)tar, environ), 0);
-        assert_int_equal(await_program(child), 0);
+        const char *folder = unpack_recording("lttng-contexts");
         path = scratch_path("app.db");
-        assert_int_equal(tracelite("index", scratch_path("lttng-contexts"), "--sysroot",
+        assert_int_equal(tracelite("index", folder, "--sysroot",
                                    scratch_path("lttng-contexts/symbols"), "--events", "none", "-o",
                                    path)
                              .status,

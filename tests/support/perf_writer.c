@@ -93,13 +93,45 @@ static void add_with_trailer(struct perf_writer *writer, uint32_t type, uint16_t
     add_record(writer, type, misc, body);
 }
 
-void perf_add_sample(struct perf_writer *writer, struct perf_moment at, uint64_t ip)
+void perf_add_chain(struct perf_writer *writer, struct perf_moment at, uint16_t misc, uint64_t ip,
+                    const uint64_t *chain)
 {
     struct output body = output_of(writer);
     put(&body, 8, PERF_ID_CLOCK);
     put(&body, 8, ip);
     put_moment(writer, &body, at);
-    add_record(writer, PERF_RECORD_SAMPLE, 0, &body);
+    if (writer->has_chains) {
+        size_t count = 0;
+        while (chain && chain[count]) {
+            count++;
+        }
+        put(&body, 8, count);
+        for (size_t i = 0; i < count; i++) {
+            put(&body, 8, chain[i]);
+        }
+    }
+    add_record(writer, PERF_RECORD_SAMPLE, misc, &body);
+}
+
+void perf_add_sample(struct perf_writer *writer, struct perf_moment at, uint64_t ip)
+{
+    perf_add_chain(writer, at, PERF_RECORD_MISC_USER, ip, NULL);
+}
+
+void perf_add_mapping(struct perf_writer *writer, struct perf_moment at, uint64_t start,
+                      const char *path, uint8_t id_byte)
+{
+    struct output body = output_of(writer);
+    put(&body, 4, (uint64_t)at.tid);
+    put(&body, 4, (uint64_t)at.tid);
+    put(&body, 8, start);
+    put(&body, 8, 0x1000);
+    put(&body, 8, at.tid < 0 ? start : 0x2000);
+    const char identity[32] = {2, [4] = (char)id_byte, (char)id_byte};
+    buffer_append(&body.bytes, identity, sizeof identity);
+    put_string(&body, path);
+    pad_to(&body, 8);
+    add_with_trailer(writer, PERF_RECORD_MMAP2, id_byte ? 1 << 14 : 0, &body, at);
 }
 
 void perf_add_sched_switch(struct perf_writer *writer, struct perf_moment at, int32_t next_tid)
@@ -120,14 +152,25 @@ void perf_add_sched_switch(struct perf_writer *writer, struct perf_moment at, in
     add_record(writer, PERF_RECORD_SAMPLE, 0, &body);
 }
 
-void perf_add_comm(struct perf_writer *writer, struct perf_moment at, const char *name)
+static void add_name(struct perf_writer *writer, struct perf_moment at, const char *name,
+                     uint16_t misc)
 {
     struct output body = output_of(writer);
     put(&body, 4, (uint64_t)(at.tid - writer->namespace_shift));
     put(&body, 4, (uint64_t)(at.tid - writer->namespace_shift));
     put_string(&body, name);
     pad_to(&body, 8);
-    add_with_trailer(writer, PERF_RECORD_COMM, 0, &body, at);
+    add_with_trailer(writer, PERF_RECORD_COMM, misc, &body, at);
+}
+
+void perf_add_comm(struct perf_writer *writer, struct perf_moment at, const char *name)
+{
+    add_name(writer, at, name, 0);
+}
+
+void perf_add_exec(struct perf_writer *writer, struct perf_moment at, const char *name)
+{
+    add_name(writer, at, name, PERF_RECORD_MISC_COMM_EXEC);
 }
 
 void perf_add_task(struct perf_writer *writer, struct perf_moment at, uint32_t type, int32_t pid,
@@ -176,12 +219,19 @@ static struct output attribute(const struct perf_writer *writer, enum perf_id id
     put(&out, 4, is_clock ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT);
     put(&out, 4, size);
     put(&out, 8, is_clock ? PERF_COUNT_SW_CPU_CLOCK : SWITCH_TRACEPOINT);
-    put(&out, 8, 1);
+    put(&out, 8, 1000);
     put(&out, 8,
-        PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+        (writer->has_chains ? PERF_SAMPLE_CALLCHAIN : 0) | PERF_SAMPLE_IDENTIFIER |
+            PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
             (is_clock ? PERF_SAMPLE_IP : PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW));
     put(&out, 8, 0);
-    put(&out, 8, UINT64_C(1) << (writer->is_big_endian ? 45 : 18));
+    put(&out, 8,
+        UINT64_C(1) << (writer->is_big_endian ? 45 : 18) |
+            (uint64_t)writer->lacks_user_chain << (writer->is_big_endian ? 41 : 22));
+    if (writer->max_frames) {
+        pad_to(&out, 108);
+        put(&out, 2, writer->max_frames);
+    }
     pad_to(&out, size);
     return out;
 }
@@ -207,7 +257,7 @@ static struct output tracing_data(const struct perf_writer *writer)
     return out;
 }
 
-static const unsigned features[] = {1, 3, 29};
+static const unsigned features[] = {1, 2, 3, 29};
 
 static struct output feature(const struct perf_writer *writer, unsigned number)
 {
@@ -215,7 +265,13 @@ static struct output feature(const struct perf_writer *writer, unsigned number)
     if (number == 1) {
         return tracing_data(writer);
     }
-    if (number == 3) {
+    if (number == 2) {
+        struct output body = output_of(writer);
+        const char pid_and_id[28] = {[4] = '\xab', '\xab', [24] = 2};
+        buffer_append(&body.bytes, pid_and_id, sizeof pid_and_id);
+        put_string(&body, PERF_IDENTIFIED_FILE);
+        put_record(&out, 67, 1 << 15 | PERF_RECORD_MISC_USER, &body);
+    } else if (number == 3) {
         put(&out, 4, 4);
         put_string(&out, "box");
     } else {
@@ -267,6 +323,8 @@ static void put_pipe(const struct perf_writer *writer, struct output *out, struc
             put(&body, 4, contents.bytes.length);
             put_record(out, 66, 0, &body);
             put_all(out, &contents);
+        } else if (features[i] == 2) {
+            put_all(out, &contents);
         } else {
             put(&body, 8, features[i]);
             put_all(&body, &contents);
@@ -301,7 +359,7 @@ static void put_file(const struct perf_writer *writer, struct output *out, struc
         put(out, 8, header[i]);
     }
     /* As a 32-bit machine writes it. */
-    put(out, 4, 1 << features[0] | 1 << features[1] | 1 << features[2]);
+    put(out, 4, 1 << features[0] | 1 << features[1] | 1 << features[2] | 1 << features[3]);
     pad_to(out, ids_at);
     put(out, 8, PERF_ID_CLOCK);
     put(out, 8, PERF_ID_SWITCH);

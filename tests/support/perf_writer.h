@@ -5,7 +5,10 @@
 
 #include "common/buffer.h"
 
-/* The attributes of every file. */
+/* Every recording gives this file the build id abab. */
+#define PERF_IDENTIFIED_FILE "/no/identified"
+
+/* The attributes of every file. The clock has a period of 1000. */
 enum perf_id {
     PERF_ID_CLOCK = 1,
     PERF_ID_SWITCH,
@@ -18,6 +21,9 @@ struct perf_writer {
     uint32_t compression;    /* the type of the records that hold the others, or 0 */
     int32_t namespace_shift; /* what perf's own ids are less than the tracepoints' */
     uint64_t wall_time;      /* when the clock read 0; or 0 for no clock data */
+    /* Of the clock's samples. */
+    bool has_chains, lacks_user_chain;
+    uint16_t max_frames;
     struct buffer records;
 };
 
@@ -28,6 +34,16 @@ struct perf_moment {
 };
 
 void perf_add_sample(struct perf_writer *writer, struct perf_moment at, uint64_t ip);
+/* `chain` ends with 0, and is not used unless the writer has chains. */
+void perf_add_chain(struct perf_writer *writer, struct perf_moment at, uint16_t misc, uint64_t ip,
+                    const uint64_t *chain);
+/*
+ * 0x1000 bytes of a file from its offset 0x2000, or the kernel's if the tid is -1. Unless it is 0,
+ * `id_byte` twice is a build id within the record.
+ */
+void perf_add_mapping(struct perf_writer *writer, struct perf_moment at, uint64_t start,
+                      const char *path, uint8_t id_byte);
+void perf_add_exec(struct perf_writer *writer, struct perf_moment at, const char *name);
 void perf_add_sched_switch(struct perf_writer *writer, struct perf_moment at, int32_t next_tid);
 void perf_add_comm(struct perf_writer *writer, struct perf_moment at, const char *name);
 /* A fork by the running thread, or the exit of `tid`. */

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pty.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -142,4 +143,14 @@ void expect_failure(struct outcome run, int status, const char *cause)
     assert_string_equal(strchrnul(run.err, '\n'), "\n");
     assert_string_equal(run.out, "");
     assert_int_equal(run.status, status);
+}
+
+const char *unpack_recording(const char *name)
+{
+    const char *archive = formatted(SOURCE_FOLDER "/tests/traces/%s.tar.xz", name);
+    const char *const tar[] = {"tar", "-xf", archive, "-C", scratch_path("."), NULL};
+    pid_t child = 0;
+    assert_int_equal(posix_spawnp(&child, "tar", NULL, NULL, (char *const *)tar, environ), 0);
+    assert_int_equal(await_program(child), 0);
+    return scratch_path(name);
 }

@@ -34,6 +34,9 @@ struct outcome run_program(struct setting setting, const char *const *arguments)
 pid_t start_program(const struct setting *setting, const char *const *arguments, const int fds[3]);
 int await_program(pid_t child);
 
+/* Unpacks tests/traces/NAME.tar.xz, and gives the path of its folder. */
+const char *unpack_recording(const char *name);
+
 /* What the program wrote to a file. */
 const char *file_text(const char *path);
 

@@ -16,7 +16,7 @@
  * ([3,4]) an array, and anything else or anything quoted a string; a field named *comm is a comm.
  * FIELD:TYPE=VALUE picks one of s8 to s64, u8 to u64, f32, f64, string, comm, text, array (of s32),
  * array64, sequence, task_state and clone_flags (see enum ctf_kind). ctx.NAME=VALUE sets a context,
- * which keeps that value on that CPU until it is set again.
+ * which keeps that value on that CPU until it is set again; a sequence lasts for one event.
  *
  * Shorthands, which stand for the events of a recent LTTng. After one, FIELD=VALUE adds or
  * replaces a field and -FIELD takes one away.
