@@ -90,3 +90,82 @@ void codec_string(struct codec *codec, char **string)
         *string = text.data ? xstrdup(text.data) : NULL;
     }
 }
+
+bool codec_flag(struct codec *codec, bool flag)
+{
+    return codec_number_within(codec, flag, false, true);
+}
+
+static bool is_all_zeros(const char *bytes, size_t size)
+{
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+bool codec_next_in_use(struct codec *codec, size_t *at, const void *items, size_t item_size,
+                       size_t count, size_t limit)
+{
+    size_t next = *at;
+    while (!codec->is_loading && next < count &&
+           is_all_zeros((const char *)items + next * item_size, item_size)) {
+        next++;
+    }
+    int64_t skipped = codec_number_within(codec, next < count ? (int64_t)(next - *at) : -1, -1,
+                                          (int64_t)limit - (int64_t)*at - 1);
+    *at += (size_t)skipped;
+    return skipped >= 0;
+}
+
+void codec_map(struct codec *codec, struct map *map, value_transfer *transfer, void *context)
+{
+    struct map_slot *sorted = map_sorted(map);
+    size_t count = codec_count(codec, map->count);
+    uint64_t key = 0;
+    for (size_t i = 0; i < count && !codec->has_failed; i++) {
+        if (!codec->is_loading) {
+            codec_number(codec, (int64_t)(sorted[i].key - key));
+            key = sorted[i].key;
+            transfer(context, key, sorted[i].value);
+            continue;
+        }
+        key += (uint64_t)codec_number(codec, 0);
+        if (codec_require(codec, !map_get(map, key))) {
+            map_put(map, key, transfer(context, key, NULL));
+        }
+    }
+    free(sorted);
+}
+
+void links_add(struct links *links, const void *object)
+{
+    *ARRAY_ADD(links->objects) = (void *)object;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is only turned back into a number. */
+    map_put(&links->numbers, (uintptr_t)object, (void *)(uintptr_t)links->objects.count);
+}
+
+static int64_t number_of(const struct links *links, const void *object)
+{
+    return (int64_t)(uintptr_t)map_get(&links->numbers, (uintptr_t)object);
+}
+
+bool links_have(const struct links *links, const void *object)
+{
+    return number_of(links, object) > 0;
+}
+
+void links_free(struct links *links)
+{
+    free(links->objects.items);
+    map_free(&links->numbers, NULL);
+}
+
+void *codec_link(struct codec *codec, const struct links *links, const void *object)
+{
+    int64_t number =
+        codec_number_within(codec, number_of(links, object), 0, (int64_t)links->objects.count);
+    return number > 0 ? links->objects.items[number - 1] : NULL;
+}
+
+bool codec_meets(struct codec *codec, const struct links *links, const void *object)
+{
+    return codec_flag(codec, object && !links_have(links, object));
+}

@@ -15,6 +15,8 @@
 #include <stdbool.h>
 
 #include "common/buffer.h"
+#include "common/map.h"
+#include "common/memory.h"
 #include "common/text.h"
 
 /* Starts as all zeros for saving. Its owner frees `bytes`. */
@@ -49,3 +51,51 @@ bool codec_require(struct codec *codec, bool condition);
          : (void)codec_number(codec, (int64_t)(member)))
 
 #define TRANSFER(codec, member) TRANSFER_WITHIN(codec, member, INT64_MIN, INT64_MAX)
+
+#define TRANSFER_FLAG(codec, member) TRANSFER_WITHIN(codec, member, false, true)
+
+/* Of something that is counted, with room to count on. */
+#define TRANSFER_TALLY(codec, member) TRANSFER_WITHIN(codec, member, 0, INT64_C(1) << 56)
+
+/* Stands beside a structure's transfer, and stops the build once the structure has grown. */
+#define TRANSFERS_ALL_OF(type, size)                                     \
+    _Static_assert(sizeof(void *) != 8 || sizeof(struct type) == (size), \
+                   "struct " #type " has changed: transfer its new members, then mend this size")
+
+/* False after a failure, so that it can say whether a list has another item. */
+bool codec_flag(struct codec *codec, bool flag);
+
+/*
+ * Moves `at` on to the next of `count` items that is not all zeros, or loads a place below `limit`:
+ *
+ *     for (size_t at = 0; NEXT_IN_USE(codec, at, array.items, array.count, LIMIT); at++)
+ *         TRANSFER(codec, *ARRAY_AT(array, at));
+ */
+#define NEXT_IN_USE(codec, at, items, count, limit) \
+    codec_next_in_use(codec, &(at), items, sizeof(__typeof__(*(items))), count, limit)
+
+bool codec_next_in_use(struct codec *codec, size_t *at, const void *items, size_t item_size,
+                       size_t count, size_t limit);
+
+/* Saves `value`, or is given NULL and returns a new one, even if loading it failed. */
+typedef void *value_transfer(void *context, uint64_t key, void *value);
+
+/* In the order of its keys. A key that is loaded twice is refused. */
+void codec_map(struct codec *codec, struct map *map, value_transfer *transfer, void *context);
+
+/* Objects of one kind that pointers lead to. Starts as all zeros, and ends with links_free(). */
+struct links {
+    ARRAY(void *) objects;
+    struct map numbers; /* 1 + the place in `objects`, by address */
+};
+
+/* Both directions add the same objects in the same order. */
+void links_add(struct links *links, const void *object);
+bool links_have(const struct links *links, const void *object);
+void links_free(struct links *links);
+
+/* A pointer to an object that has been added. Any other is saved as NULL. */
+void *codec_link(struct codec *codec, const struct links *links, const void *object);
+
+/* Whether a shared object is met for the first time, and must be transferred and added. */
+bool codec_meets(struct codec *codec, const struct links *links, const void *object);

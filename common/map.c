@@ -68,6 +68,26 @@ void *map_next(const struct map *map, size_t *cursor)
     return NULL;
 }
 
+static int compare_keys(const void *left, const void *right)
+{
+    const struct map_slot *a = left;
+    const struct map_slot *b = right;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+struct map_slot *map_sorted(const struct map *map)
+{
+    struct map_slot *sorted = xcalloc(map->count, sizeof *sorted);
+    size_t count = 0;
+    for (size_t i = 0; i < map->capacity; i++) {
+        if (map->slots[i].value) {
+            sorted[count++] = map->slots[i];
+        }
+    }
+    qsort(sorted, count, sizeof *sorted, compare_keys);
+    return sorted;
+}
+
 void map_free(struct map *map, void (*free_value)(void *))
 {
     size_t cursor = 0;
@@ -133,6 +153,23 @@ void text_map_put(struct text_map *map, struct text key, void *value)
         map_put(&map->by_hash, hash, entry);
     }
     entry->value = value;
+}
+
+struct text_pair *text_map_sorted(const struct text_map *map,
+                                  int (*compare)(const void *, const void *), size_t *count)
+{
+    ARRAY(struct text_pair) pairs = {0};
+    size_t cursor = 0;
+    for (const struct text_entry *entry; (entry = map_next(&map->by_hash, &cursor));) {
+        for (; entry; entry = entry->same_hash) {
+            *ARRAY_ADD(pairs) = (struct text_pair){{entry->key, entry->length}, entry->value};
+        }
+    }
+    if (pairs.count > 0) {
+        qsort(pairs.items, pairs.count, sizeof *pairs.items, compare);
+    }
+    *count = pairs.count;
+    return pairs.items;
 }
 
 void text_map_free(struct text_map *map, void (*free_value)(void *))

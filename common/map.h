@@ -45,6 +45,10 @@ void *map_remove(struct map *map, uint64_t key);
 /* Gives each value in turn and then NULL. `*cursor` starts at 0; the map must not change. */
 void *map_next(const struct map *map, size_t *cursor);
 
+/* The `count` entries in the order of their keys, whatever the map's history. The caller frees it.
+ */
+struct map_slot *map_sorted(const struct map *map);
+
 /* Passes each value to `free_value`, unless that is NULL, and leaves the map empty. */
 void map_free(struct map *map, void (*free_value)(void *));
 
@@ -55,4 +59,14 @@ struct text_map {
 
 void *text_map_get(const struct text_map *map, struct text key);
 void text_map_put(struct text_map *map, struct text key, void *value);
+
+struct text_pair {
+    struct text key; /* the map's own copy */
+    void *value;
+};
+
+/* Every entry, in the order of `compare`, which is as for qsort(). The caller frees it. */
+struct text_pair *text_map_sorted(const struct text_map *map,
+                                  int (*compare)(const void *, const void *), size_t *count);
+
 void text_map_free(struct text_map *map, void (*free_value)(void *));

@@ -20,6 +20,7 @@ add_library(tracelite_indexer STATIC
   dialects/perf.c
   dialects/perfetto.c
   dialects/prev_state.c
+  dialects/saved_translator.c
   dialects/tracepoints.c
   dialects/translate.c
   dialects/translate_calls.c
@@ -48,6 +49,13 @@ add_library(tracelite_indexer STATIC
   state/program/program.c
   state/program/spans.c
   state/program/stacks.c
+  state/saved/descriptors.c
+  state/saved/hardware.c
+  state/saved/machine.c
+  state/saved/processes.c
+  state/saved/program.c
+  state/saved/threads.c
+  state/saved/transfer.c
   state/scheduler.c
   state/strings.c
   state/system.c

@@ -329,6 +329,44 @@ bool replay_batch(struct replay *replay, struct event_batch *const *batches, siz
     return true;
 }
 
+static void transfer_message(struct codec *codec, struct error *error)
+{
+    struct text message = codec_text(codec, text_of(error->message));
+    if (codec->is_loading && codec_require(codec, message.data != NULL)) {
+        error_set(error, "%s", message.data);
+    }
+}
+
+static void transfer_histories(struct replay *replay, struct codec *codec)
+{
+    size_t count = (size_t)codec_number_within(codec, (int64_t)replay->cpus.count, 0, MAX_CPUS);
+    for (size_t cpu = 0; cpu < count && !codec->has_failed; cpu++) {
+        struct cpu_history *history = ARRAY_AT(replay->cpus, cpu);
+        TRANSFER_FLAG(codec, history->is_counted);
+        TRANSFER_FLAG(codec, history->is_observed);
+        TRANSFER_FLAG(codec, history->is_past_survey);
+        replay->totals.cpus += codec->is_loading && history->is_counted;
+    }
+}
+
+void replay_transfer(struct replay *replay, struct codec *codec)
+{
+    TRANSFER_WITHIN(codec, replay->now, 0, FOREVER - 1);
+    TRANSFER(codec, replay->loss_until);
+    TRANSFER_TALLY(codec, replay->totals.events);
+    TRANSFER_WITHIN(codec, replay->totals.lost_events, 0, INT64_MAX);
+    TRANSFER_WITHIN(codec, replay->warnings, 0, UINT32_MAX);
+    transfer_message(codec, &replay->first_damage);
+    transfer_message(codec, &replay->latest_damage);
+    transfer_histories(replay, codec);
+    translator_transfer(replay->translator, replay->options.catalog, codec);
+    machine_transfer(replay->machine, codec, replay->now);
+    if (codec->is_loading) {
+        replay->totals.dur = replay->now;
+        replay->totals.arch = translator_arch(replay->translator);
+    }
+}
+
 const struct replay_totals *replay_totals(const struct replay *replay)
 {
     return &replay->totals;

@@ -43,6 +43,12 @@ bool replay_wants_ahead(const struct replay *replay, const struct event_batch *b
 bool replay_batch(struct replay *replay, struct event_batch *const *batches, size_t batch_count,
                   bool is_last, uint32_t *thread_ids, struct row_batch *rows, struct error *error);
 
+/*
+ * Saves the state between two batches, or loads it into a new replay: see machine_transfer(). The
+ * catalog has the same types as it had then, and maybe more; no thread may be adding to it.
+ */
+void replay_transfer(struct replay *replay, struct codec *codec);
+
 const struct replay_totals *replay_totals(const struct replay *replay);
 
 /* After the last batch. It fails if damage left nothing to read. */

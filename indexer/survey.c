@@ -111,6 +111,22 @@ void survey_free(struct survey *survey)
     free(survey->cpus.items);
 }
 
+void survey_transfer(struct survey *survey, struct codec *codec)
+{
+    TRANSFER_FLAG(codec, survey->has_events);
+    TRANSFER(codec, survey->first_ts);
+    TRANSFER(codec, survey->last_ts);
+    TRANSFER_FLAG(codec, survey->has_switches);
+    size_t count = (size_t)codec_number_within(codec, (int64_t)survey->cpus.count, 0, MAX_CPUS);
+    for (size_t i = 0; i < count && !codec->has_failed; i++) {
+        struct cpu_survey *cpu = ARRAY_AT(survey->cpus, i);
+        TRANSFER_WITHIN(codec, cpu->phase, CPU_UNSEEN, CPU_SETTLED);
+        TRANSFER_FLAG(codec, cpu->has_tid);
+        TRANSFER(codec, cpu->tid);
+        TRANSFER_TALLY(codec, cpu->events);
+    }
+}
+
 int64_t survey_first_tid(const struct survey *survey, int32_t cpu)
 {
     bool has_tid = (size_t)cpu < survey->cpus.count && survey->cpus.items[cpu].has_tid;

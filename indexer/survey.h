@@ -1,6 +1,7 @@
 /* A look at a trace before its replay, for what the replay must know from the start. */
 #pragma once
 
+#include "common/codec.h"
 #include "indexer/readers/reader.h"
 
 struct survey {
@@ -17,6 +18,9 @@ struct survey {
 bool survey_trace(struct input *input, bool may_have_switches, bool needs_last_ts,
                   struct survey *survey, struct error *error);
 void survey_free(struct survey *survey);
+
+/* Saves it, or loads into one that is all zeros. */
+void survey_transfer(struct survey *survey, struct codec *codec);
 
 /* UNKNOWN if the CPU has no switch, or a loss comes before it. */
 int64_t survey_first_tid(const struct survey *survey, int32_t cpu);

@@ -29,6 +29,10 @@ void translator_free(struct translator *translator);
 const struct action *translate(struct translator *translator, const struct event_batch *batch,
                                const struct event *event, int64_t event_id);
 
+/* Saves what it has learnt, or loads that into a new one. The catalog may have grown in between. */
+void translator_transfer(struct translator *translator, const struct catalog *catalog,
+                         struct codec *codec);
+
 /* Whose system call numbers the trace uses, or NULL. */
 const char *translator_arch(const struct translator *translator);
 

@@ -2,37 +2,12 @@
 
 #include <stdlib.h>
 
+#include "indexer/state/block_layer.h"
 #include "indexer/state/strings.h"
 
 enum {
     SECTOR_BYTES = 512,
     MINOR_BITS = 20,
-    /* Merged requests are never issued, so insertions are remembered in a table of fixed size. */
-    QUEUED_SLOTS = 4096,
-};
-
-struct queued {
-    bool is_used;
-    int64_t device, sector, ts, thread_id;
-};
-
-struct request {
-    struct request *next; /* a later one at the same sector */
-    struct interval interval;
-    struct block_request_row row;
-    int64_t bytes_left;
-    bool is_requeued;
-};
-
-struct device {
-    int64_t number;
-    char *name;
-    struct map requests; /* by the next sector to complete */
-};
-
-struct block_layer {
-    struct map devices;
-    struct queued queued[QUEUED_SLOTS];
 };
 
 static struct block_layer *layer_of(struct machine *machine)
@@ -134,7 +109,9 @@ void on_block_issue(struct machine *machine, const struct thread *current,
     int64_t sector = sector_of(action);
     struct queued queued = *queued_slot(machine, action);
     bool was_queued = queued.is_used && queued.device == action->device && queued.sector == sector;
-    queued_slot(machine, action)->is_used &= !was_queued;
+    if (was_queued) {
+        memset(queued_slot(machine, action), 0, sizeof queued);
+    }
 
     struct request *earlier = NULL;
     while ((earlier = map_get(&device->requests, (uint64_t)sector))) {
@@ -235,10 +212,11 @@ void block_finish(struct machine *machine)
     if (!layer) {
         return;
     }
-    size_t cursor = 0;
-    for (struct device *device; (device = map_next(&layer->devices, &cursor));) {
-        finish_device(machine, device);
+    struct map_slot *devices = map_sorted(&layer->devices);
+    for (size_t i = 0; i < layer->devices.count; i++) {
+        finish_device(machine, devices[i].value);
     }
+    free(devices);
     map_free(&layer->devices, free);
     free(layer);
     machine->block = NULL;

@@ -67,13 +67,9 @@ static const struct {
     {"memfd_create", {0, EFFECT_ANONYMOUS, "memfd:", false}},
 };
 
-const struct call_type *machine_call_type(struct machine *machine, const char *name)
+const struct call_type *call_type_add(struct machine *machine, const char *name)
 {
-    struct call_type *type = text_map_get(&machine->call_types, text_of(name));
-    if (type) {
-        return type;
-    }
-    type = xcalloc(1, sizeof *type);
+    struct call_type *type = xcalloc(1, sizeof *type);
     for (size_t i = 0; i < COUNT_OF(known_calls); i++) {
         if (strcmp(known_calls[i].name, name) == 0) {
             *type = known_calls[i].type;
@@ -81,6 +77,16 @@ const struct call_type *machine_call_type(struct machine *machine, const char *n
     }
     type->id = machine->call_type_count++;
     text_map_put(&machine->call_types, text_of(name), type);
+    return type;
+}
+
+const struct call_type *machine_call_type(struct machine *machine, const char *name)
+{
+    const struct call_type *type = text_map_get(&machine->call_types, text_of(name));
+    if (type) {
+        return type;
+    }
+    type = call_type_add(machine, name);
     ADD_ROW(machine->rows, TABLE_SYSCALL_NAMES, name_row) =
         (struct name_row){type->id, row_string(machine->rows, name)};
     return type;

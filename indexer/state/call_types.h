@@ -37,6 +37,9 @@ struct call_type {
     bool has_no_flags; /* so a descriptor that it makes stays open across exec */
 };
 
+/* Gives the next id to a name that has none, and writes no row. */
+const struct call_type *call_type_add(struct machine *machine, const char *name);
+
 /* Makes sure that error_names has the error that a call returned. */
 void name_error(struct machine *machine, int64_t ret, bool lacks_errno);
 

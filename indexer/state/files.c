@@ -2,32 +2,11 @@
 
 #include <stdlib.h>
 
+#include "indexer/state/file_table.h"
 #include "indexer/state/strings.h"
 
 enum {
     FIRST_CAPACITY = 16,
-};
-
-struct entry {
-    struct path *path;
-    int64_t known_ts; /* when an event said so */
-    int32_t fd;
-    bool is_used;
-    bool closes_on_exec;
-};
-
-/* Hashed, since numbers can be far apart. A closed descriptor keeps its entry, with no path. */
-struct file_table {
-    unsigned references;
-    int64_t doubt_ts; /* what was known before this may have changed */
-    size_t count, capacity;
-    struct entry *entries;
-};
-
-struct folder {
-    unsigned references;
-    int64_t doubt_ts;
-    struct entry entry;
 };
 
 struct path *path_new(struct text text)
@@ -134,8 +113,7 @@ static void grow(struct file_table *table)
     free(old.entries);
 }
 
-/* Takes a reference of its own to the entry's path. */
-static void put_entry(struct file_table *table, struct entry entry)
+void file_table_put(struct file_table *table, struct entry entry)
 {
     if (2 * table->count >= table->capacity) {
         grow(table);
@@ -181,8 +159,8 @@ void files_set(struct machine *machine, struct thread *thread, int64_t fd, struc
                bool closes_on_exec)
 {
     if (fd >= 0 && fd <= INT32_MAX) {
-        put_entry(table_of(thread),
-                  (struct entry){path, machine->now, (int32_t)fd, true, closes_on_exec});
+        file_table_put(table_of(thread),
+                       (struct entry){path, machine->now, (int32_t)fd, true, closes_on_exec});
     }
 }
 
@@ -242,7 +220,7 @@ void files_unshare(struct machine *machine, struct thread *thread, bool table, b
         struct file_table *own = table_of(thread);
         for (size_t i = 0; i < shared->capacity; i++) {
             if (shared->entries[i].path && shared->entries[i].known_ts >= doubt_ts) {
-                put_entry(own, shared->entries[i]);
+                file_table_put(own, shared->entries[i]);
             }
         }
     }
@@ -275,7 +253,7 @@ void files_share_table(struct thread *thread, struct thread *other)
         const struct entry *entry = &own->entries[i];
         const struct entry *rival = find_entry(shared, entry->fd);
         if (entry->is_used && (!rival || rival->known_ts < entry->known_ts)) {
-            put_entry(shared, *entry);
+            file_table_put(shared, *entry);
         }
     }
     shared->doubt_ts = own ? later_of(shared->doubt_ts, own->doubt_ts) : shared->doubt_ts;

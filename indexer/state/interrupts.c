@@ -15,14 +15,6 @@ static const struct {
     {"RCU", SOURCE_UNKNOWN},
 };
 
-/* The name that a line or vector was last seen with. */
-struct interrupt_name {
-    int64_t id;
-    enum interrupt_source source;
-    size_t length;
-    char text[];
-};
-
 static enum interrupt_source source_of_handler(const char *name)
 {
     static const struct {

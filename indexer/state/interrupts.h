@@ -3,6 +3,14 @@
 
 #include "indexer/state/model.h"
 
+/* The name that a line or vector was last seen with. */
+struct interrupt_name {
+    int64_t id;
+    enum interrupt_source source;
+    size_t length;
+    char text[];
+};
+
 void on_interrupt_entry(struct machine *machine, struct cpu *cpu,
                         const struct interrupt_action *action);
 void on_interrupt_exit(struct machine *machine, struct cpu *cpu, const struct thread *current,

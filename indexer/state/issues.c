@@ -30,7 +30,7 @@ static int64_t *fault_count_of(struct machine *machine, const char *kind)
         }
     }
     struct fault_count *added = ARRAY_ADD(machine->fault_counts);
-    added->kind = kind;
+    added->kind = xstrdup(kind);
     return &added->count;
 }
 
@@ -57,6 +57,12 @@ void note_contradiction(struct machine *machine, const struct cpu *cpu, const ch
     machine_note_fault(machine, machine->now, &fault);
 }
 
+static void free_loss(const struct open_loss *loss)
+{
+    free((char *)loss->issue.kind);
+    free((char *)loss->issue.detail.data);
+}
+
 static void write_ended_losses(struct machine *machine)
 {
     size_t kept = 0;
@@ -64,7 +70,7 @@ static void write_ended_losses(struct machine *machine)
         struct open_loss loss = machine->open_losses.items[i];
         if (loss.issue.end <= machine->now) {
             add_issue(machine, loss.ts, later_of(loss.issue.end - loss.ts, 0), &loss.issue);
-            free((char *)loss.issue.detail.data);
+            free_loss(&loss);
         } else {
             machine->open_losses.items[kept++] = loss;
         }
@@ -77,6 +83,7 @@ void issues_begin_loss(struct machine *machine, const struct data_issue *loss)
     write_ended_losses(machine);
     struct open_loss *open = ARRAY_ADD(machine->open_losses);
     *open = (struct open_loss){*loss, machine->now};
+    open->issue.kind = xstrdup(loss->kind);
     open->issue.detail = text_of(xstrndup(loss->detail.data, loss->detail.length));
 }
 
@@ -122,7 +129,10 @@ void issues_finish(struct machine *machine)
 void issues_free(struct machine *machine)
 {
     for (size_t i = 0; i < machine->open_losses.count; i++) {
-        free((char *)machine->open_losses.items[i].issue.detail.data);
+        free_loss(&machine->open_losses.items[i]);
+    }
+    for (size_t i = 0; i < machine->fault_counts.count; i++) {
+        free(machine->fault_counts.items[i].kind);
     }
     free(machine->open_losses.items);
     free(machine->fault_counts.items);

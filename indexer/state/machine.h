@@ -1,6 +1,7 @@
 /* The state machine: actions in time order go in, rows come out. docs/model.md has its rules. */
 #pragma once
 
+#include "common/codec.h"
 #include "indexer/state/action.h"
 #include "schema/row_batch.h"
 
@@ -62,6 +63,13 @@ void machine_warn(const struct machine *machine, const char *message);
 
 /* Whether events were found missing with no loss stated, so that `foresee` is now asked often. */
 bool machine_is_doubtful(const struct machine *machine);
+
+/*
+ * Saves the state, or loads it into a new machine, whose time is then no later than `latest_ts`.
+ * Loading adds no rows. Each table's keys then count from 0 again, and those of the open intervals
+ * have negative orders. After a failure the machine can only be freed.
+ */
+void machine_transfer(struct machine *machine, struct codec *codec, int64_t latest_ts);
 
 /* Ends all that is open, at the time last given. */
 void machine_finish(struct machine *machine);

@@ -1,4 +1,5 @@
-/* The state that the files of this folder share. */
+/* The state that the files of this folder share. Each member is also saved and loaded, in saved/.
+ */
 #pragma once
 
 #include <sys/queue.h>
@@ -14,6 +15,7 @@ enum {
     UNSEEN_INTERRUPTS = 2,
     MAX_SLEEPING_TRAPS = 2,
     SOFTIRQ_COUNT = 10,
+    MAX_LINE_PIECES = 64,
 };
 
 /* A row whose end is still to come. */
@@ -127,14 +129,16 @@ struct thread {
     LIST_ENTRY(thread) in_process;
 };
 
+LIST_HEAD(thread_list, thread);
+
 /* Every thread has one. Until its pid is known it has no id, and may prove to be another. */
 struct process {
     unsigned references; /* itself until written, its children, and those merged into it */
     int64_t id, pid;
     struct process *merged_into;
     struct process *parent;
-    LIST_HEAD(, thread) threads;
-    LIST_HEAD(, thread) unwritten; /* gone, and waiting to learn their pid */
+    struct thread_list threads;
+    struct thread_list unwritten; /* gone, and waiting to learn their pid */
     struct name name;
     char *exe;
     struct address_space *space; /* owned; NULL until it is needed, as is `heap` */
@@ -184,12 +188,12 @@ struct key_counter {
 };
 
 struct open_loss {
-    struct data_issue issue; /* which owns its detail */
+    struct data_issue issue; /* which owns its kind and detail */
     int64_t ts;
 };
 
 struct fault_count {
-    const char *kind;
+    char *kind;
     int64_t count;
 };
 
@@ -198,6 +202,9 @@ struct log_piece {
     int32_t cpu;
     char *text;
 };
+
+/* A bit for each number. */
+typedef ARRAY(uint64_t) bit_set;
 
 struct machine {
     struct machine_options options;
@@ -214,7 +221,7 @@ struct machine {
     size_t thread_count;
     uint32_t last_thread_id;
     int64_t last_process_id;
-    ARRAY(uint64_t) dead_tids; /* a bit for each */
+    bit_set dead_tids;
     bool has_seen_waking, has_seen_wake;
     bool lacks_call_exits;
     enum context_kind flagged_context; /* by the last event that had contexts */
@@ -231,7 +238,7 @@ struct machine {
 
     struct text_map call_types;
     int64_t call_type_count;
-    ARRAY(uint64_t) errors_seen; /* a bit for each */
+    bit_set errors_seen;
     int64_t pipe_count, socket_count;
     struct buffer scratch;
 

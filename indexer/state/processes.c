@@ -7,7 +7,7 @@
 #include "indexer/state/program/program.h"
 #include "indexer/state/threads.h"
 
-static struct process *process_new(int64_t founder_tid)
+struct process *process_new(int64_t founder_tid)
 {
     struct process *process = xcalloc(1, sizeof *process);
     process->references = 1;
@@ -195,13 +195,17 @@ void process_learn_pid(struct machine *machine, struct thread *thread, int64_t p
     }
     if (was_forked) {
         /* The fork made a thread, so its maker is of this pid too. */
-        struct process *maker = resolve(process->parent);
+        struct process *parent = process->parent;
+        process->parent = NULL;
+        process->start_ts = UNKNOWN;
+        struct process *maker = resolve(parent);
         if (maker && !LIST_EMPTY(&maker->threads) && maker != process) {
             process_learn_pid(machine, LIST_FIRST(&maker->threads), pid);
         }
-        release(process->parent);
-        process->parent = NULL;
-        process->start_ts = UNKNOWN;
+        release(parent);
+        /* That may have merged this process too. */
+        process_learn_pid(machine, thread, pid);
+        return;
     }
     struct process *known = process_of_pid(machine, pid);
     if (known) {
@@ -310,8 +314,9 @@ void process_remove_thread(struct machine *machine, struct thread *thread)
         LIST_INSERT_HEAD(&process->unwritten, thread, in_process);
     }
     /* A process whose leader was never seen may have other threads that were not. */
-    if (LIST_EMPTY(&process->threads) && (process->leader_is_gone || !is_known(process->pid))) {
-        if (process_of_pid(machine, process->pid) == process) {
+    bool has_its_pid = process_of_pid(machine, process->pid) == process;
+    if (LIST_EMPTY(&process->threads) && (process->leader_is_gone || !has_its_pid)) {
+        if (has_its_pid) {
             map_remove(&machine->processes_by_pid, (uint64_t)process->pid);
         }
         write_process(machine, process);
@@ -320,9 +325,10 @@ void process_remove_thread(struct machine *machine, struct thread *thread)
 
 void processes_finish(struct machine *machine)
 {
-    size_t cursor = 0;
-    for (struct process *process; (process = map_next(&machine->processes_by_pid, &cursor));) {
-        write_process(machine, process);
+    struct map_slot *processes = map_sorted(&machine->processes_by_pid);
+    for (size_t i = 0; i < machine->processes_by_pid.count; i++) {
+        write_process(machine, processes[i].value);
     }
+    free(processes);
     map_free(&machine->processes_by_pid, NULL);
 }

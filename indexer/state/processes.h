@@ -3,6 +3,9 @@
 
 #include "indexer/state/model.h"
 
+/* With no pid and no threads, and one reference. */
+struct process *process_new(int64_t founder_tid);
+
 /* Gives a new thread a process of its own, whose pid is not known yet. */
 void process_found(struct thread *thread);
 

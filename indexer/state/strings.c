@@ -8,6 +8,14 @@ enum {
     BYTES_PER_ENTRY = 112,
 };
 
+void string_remember(struct machine *machine, struct text text)
+{
+    int64_t *id = xmalloc(sizeof *id);
+    *id = ++machine->last_string_id;
+    text_map_put(&machine->strings, text, id);
+    machine->string_bytes += text.length + BYTES_PER_ENTRY;
+}
+
 int64_t string_id(struct machine *machine, struct text text)
 {
     if (!text.data) {
@@ -20,13 +28,10 @@ int64_t string_id(struct machine *machine, struct text text)
     if (machine->string_bytes > MAX_REMEMBERED_BYTES) {
         strings_free(machine);
     }
-    id = xmalloc(sizeof *id);
-    *id = ++machine->last_string_id;
-    text_map_put(&machine->strings, text, id);
-    machine->string_bytes += text.length + BYTES_PER_ENTRY;
+    string_remember(machine, text);
     ADD_ROW(machine->rows, TABLE_STRINGS, name_row) =
-        (struct name_row){*id, row_text(machine->rows, text)};
-    return *id;
+        (struct name_row){machine->last_string_id, row_text(machine->rows, text)};
+    return machine->last_string_id;
 }
 
 int64_t address_id(struct machine *machine, int64_t address)

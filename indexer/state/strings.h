@@ -6,6 +6,9 @@
 /* UNKNOWN for unknown text. An id stays good for the whole file. */
 int64_t string_id(struct machine *machine, struct text text);
 
+/* Gives the next id to text that has none, and writes no row. */
+void string_remember(struct machine *machine, struct text text);
+
 /* The id of an address in hex, or UNKNOWN. */
 int64_t address_id(struct machine *machine, int64_t address);
 

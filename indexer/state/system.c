@@ -9,7 +9,6 @@
 #include "indexer/state/threads.h"
 
 enum {
-    MAX_LINE_PIECES = 64,
     MAX_CLASSIC_SIGNAL = 31,
     MAX_CPU_NUMBER = 65535,
 };

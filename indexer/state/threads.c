@@ -9,11 +9,6 @@
 #include "indexer/state/program/program.h"
 #include "indexer/state/thread_states.h"
 
-enum {
-    /* The kernel's PID_MAX_LIMIT. */
-    MAX_TID = 4 * 1024 * 1024,
-};
-
 static void mark_tid(struct machine *machine, int64_t tid, bool is_dead)
 {
     if (tid >= 0 && tid <= MAX_TID) {

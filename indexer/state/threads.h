@@ -3,6 +3,11 @@
 
 #include "indexer/state/model.h"
 
+enum {
+    /* The kernel's PID_MAX_LIMIT. */
+    MAX_TID = 4 * 1024 * 1024,
+};
+
 static inline struct thread *thread_find(const struct machine *machine, int64_t tid)
 {
     return map_get(&machine->threads_by_tid, (uint64_t)tid);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "indexer/readers/event.h"
+
 enum {
     MAX_BUCKETS = 1000,
     FIRST_WIDTH = 1000,
@@ -77,6 +79,39 @@ void cpu_buckets_write(struct cpu_buckets *buckets, const struct trace_span *spa
                 };
             }
         }
+    }
+}
+
+static bool is_width(int64_t width)
+{
+    while (width > FIRST_WIDTH && width % WIDENING == 0) {
+        width /= WIDENING;
+    }
+    return width == 0 || width == FIRST_WIDTH;
+}
+
+static void transfer_row(struct codec *codec, struct cpu_bucket *row, int64_t width)
+{
+    for (size_t i = 0; NEXT_IN_USE(codec, i, row, MAX_BUCKETS, MAX_BUCKETS); i++) {
+        TRANSFER_WITHIN(codec, row[i].busy, 0, width);
+        /* What is neither busy nor idle is mostly nothing, which is shorter. */
+        int64_t rest = width - row[i].busy;
+        int64_t unknown = codec_number_within(codec, rest - row[i].idle, 0, rest);
+        if (codec->is_loading) {
+            row[i].idle = rest - unknown;
+        }
+    }
+}
+
+void cpu_buckets_transfer(struct cpu_buckets *buckets, struct codec *codec)
+{
+    TRANSFER_WITHIN(codec, buckets->width, 0, INT64_MAX / MAX_BUCKETS * WIDENING);
+    codec_require(codec, is_width(buckets->width));
+    TRANSFER_FLAG(codec, buckets->has_slices);
+    for (size_t cpu = 0;
+         NEXT_IN_USE(codec, cpu, buckets->by_cpu.items, buckets->by_cpu.count, MAX_CPUS); cpu++) {
+        cpu_buckets_add_cpu(buckets, (int64_t)cpu);
+        transfer_row(codec, buckets->by_cpu.items[cpu], buckets->width);
     }
 }
 

@@ -1,6 +1,7 @@
 /* CPU use over a trace whose length is not known until its end. */
 #pragma once
 
+#include "common/codec.h"
 #include "common/time_spec.h"
 #include "schema/row_batch.h"
 
@@ -16,4 +17,8 @@ void cpu_buckets_add(struct cpu_buckets *buckets, const struct cpu_slice_row *sl
 
 void cpu_buckets_write(struct cpu_buckets *buckets, const struct trace_span *span,
                        struct row_batch *rows);
+
+/* Saves them, or loads into empty ones. */
+void cpu_buckets_transfer(struct cpu_buckets *buckets, struct codec *codec);
+
 void cpu_buckets_free(struct cpu_buckets *buckets);

@@ -21,3 +21,17 @@ int64_t histogram_percentile(const struct histogram *histogram, double percent)
     double upper = value_at(histogram, (int64_t)rank + 1);
     return llround(fmin(lower + (upper - lower) * (rank - floor(rank)), 9e18));
 }
+
+void histogram_transfer(struct histogram *histogram, struct codec *codec)
+{
+    TRANSFER_WITHIN(codec, histogram->min, 0, INT64_MAX);
+    TRANSFER_WITHIN(codec, histogram->max, histogram->min, INT64_MAX);
+    for (size_t i = 0;
+         NEXT_IN_USE(codec, i, histogram->buckets, HISTOGRAM_BUCKETS, HISTOGRAM_BUCKETS); i++) {
+        TRANSFER_WITHIN(codec, histogram->buckets[i].count, 1, INT64_MAX / 2 / HISTOGRAM_BUCKETS);
+        TRANSFER(codec, histogram->buckets[i].sum);
+        if (codec->is_loading) {
+            histogram->count += (int64_t)histogram->buckets[i].count;
+        }
+    }
+}

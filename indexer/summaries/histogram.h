@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "common/codec.h"
+
 enum {
     HISTOGRAM_FINE_BITS = 6,
     HISTOGRAM_BUCKETS = (64 - HISTOGRAM_FINE_BITS) << HISTOGRAM_FINE_BITS,
@@ -30,3 +32,6 @@ static inline void histogram_add(struct histogram *histogram, int64_t dur)
 
 /* Interpolated between ranks, as percentile() is. The histogram is not empty. */
 int64_t histogram_percentile(const struct histogram *histogram, double percent);
+
+/* Saves it, or loads into an empty one. */
+void histogram_transfer(struct histogram *histogram, struct codec *codec);

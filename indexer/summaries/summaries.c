@@ -8,6 +8,8 @@
 
 enum {
     MAX_ERROR = 4095,
+    /* Far more than any kernel has. Each takes a histogram, however short it is when saved. */
+    MAX_LOADED_CALLS = 4096,
 };
 
 struct call_summary {
@@ -62,7 +64,9 @@ static void add_calls(struct summaries *summaries, const struct row_batch *rows)
     const struct name_row *name;
     FOR_EACH_ROW (name, rows, TABLE_SYSCALL_NAMES) {
         struct text text = row_batch_text(rows, name->name);
-        call_summary_of(summaries, name->id)->name = xstrndup(text.data, text.length);
+        struct call_summary *summary = call_summary_of(summaries, name->id);
+        free(summary->name);
+        summary->name = xstrndup(text.data, text.length);
     }
     const struct syscall_row *call;
     FOR_EACH_ROW (call, rows, TABLE_SYSCALLS) {
@@ -126,6 +130,46 @@ void summaries_add(struct summaries *summaries, struct row_batch *rows)
             cpu_buckets_add(&summaries->cpus, slice);
         }
     }
+}
+
+static void transfer_call(struct codec *codec, struct call_summary *summary)
+{
+    codec_string(codec, &summary->name);
+    TRANSFER_TALLY(codec, summary->calls);
+    TRANSFER_WITHIN(codec, summary->errors, 0, summary->calls);
+    TRANSFER(codec, summary->total_dur);
+    histogram_transfer(&summary->complete, codec);
+    codec_require(codec, summary->complete.count <= summary->calls);
+}
+
+static void *transfer_waits(void *context, uint64_t thread_id, void *value)
+{
+    struct codec *codec = context;
+    struct latency_summary_row *summary = value;
+    if (!summary) {
+        summary = xmalloc(sizeof *summary);
+        *summary = (struct latency_summary_row){.thread_id = (int64_t)thread_id};
+    }
+    TRANSFER_TALLY(codec, summary->waits);
+    TRANSFER_WITHIN(codec, summary->total_dur, 0, INT64_MAX / 4);
+    TRANSFER_WITHIN(codec, summary->max_dur, 0, summary->total_dur);
+    TRANSFER_WITHIN(codec, summary->max_ts, 0, INT64_MAX);
+    return summary;
+}
+
+void summaries_transfer(struct summaries *summaries, struct codec *codec)
+{
+    cpu_buckets_transfer(&summaries->cpus, codec);
+    for (size_t i = 0;
+         NEXT_IN_USE(codec, i, summaries->calls.items, summaries->calls.count, MAX_LOADED_CALLS);
+         i++) {
+        transfer_call(codec, call_summary_of(summaries, i ? (int64_t)i - 1 : UNKNOWN));
+    }
+    codec_map(codec, &summaries->waits_by_thread, transfer_waits, codec);
+    for (size_t bits = 0; bits < COUNT_OF(summaries->waits_by_power); bits++) {
+        TRANSFER_TALLY(codec, summaries->waits_by_power[bits]);
+    }
+    TRANSFER_FLAG(codec, summaries->has_returns);
 }
 
 static void write_call_summary(const struct call_summary *summary, bool has_returns,
