@@ -20,6 +20,13 @@ add_library(tracelite_shell STATIC
   database.c
   diff/diff.c
   display.c
+  each/each.c
+  each/gathering.c
+  each/paths.c
+  each/question.c
+  each/results.c
+  each/spool.c
+  each/workers.c
   export/csv.c
   export/perfetto.c
   export/perfetto_scheduling.c

@@ -2,11 +2,13 @@
 #include <unistd.h>
 
 #include "shell/commands/command.h"
+#include "shell/each/each.h"
 #include "shell/sql/parameters.h"
 #include "shell/sql/runner.h"
 
 struct query_settings {
     const char *file;
+    struct each_settings each;
     struct window_settings window;
     word_list parameters;
     struct output_settings output;
@@ -15,6 +17,7 @@ struct query_settings {
 static const struct option_spec query_options[] = {
     {"file", "FILE.sql", "Read the SQL from a file.", offsetof(struct query_settings, file),
      .type = OPTION_TEXT, .letter = 'f'},
+    EACH_OPTIONS(struct query_settings),
     {0},
 };
 
@@ -48,12 +51,36 @@ static bool check_usage(const char *file, const char *argument, struct error *er
            error_set(error, "%s is a file, not SQL; did you mean -f %s?", argument, argument);
 }
 
+static enum exit_status query_each(const struct query_settings *settings,
+                                   const word_list *arguments, struct error *error)
+{
+    const char *argument = NULL;
+    if (!each_find_question(arguments, names_sql_file, &argument, error) ||
+        !check_usage(settings->file, argument, error)) {
+        return EXIT_WRONG_USAGE;
+    }
+    struct script script = {0};
+    struct question question = {&script, NULL, &settings->window, &settings->parameters};
+    bool done = get_script(settings->file, argument, &script, error) &&
+                each_run(&settings->each, arguments, argument, &question, &settings->output, error);
+    free(script.sql);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}
+
 static enum exit_status run_query(const void *given, const word_list *arguments,
                                   struct error *error)
 {
     const struct query_settings *settings = given;
+    if (settings->each.patterns.count > 0) {
+        return query_each(settings, arguments, error);
+    }
+    if (arguments->count == 0) {
+        error_set(error, "query needs %s", query_command.arguments);
+        return EXIT_WRONG_USAGE;
+    }
     const char *argument = arguments->count > 1 ? arguments->items[1] : NULL;
-    if (!check_usage(settings->file, argument, error)) {
+    if (!each_check_unused(&settings->each, &query_command, arguments, error) ||
+        !check_usage(settings->file, argument, error)) {
         return EXIT_WRONG_USAGE;
     }
     struct session session;
@@ -77,9 +104,9 @@ const struct command query_command = {
                "For example:\n"
                "  tracelite query t.db 'SELECT name, sum(dur) FROM syscalls GROUP BY name'\n"
                "  tracelite query t.db 'SELECT * FROM threads WHERE tid = :tid' --param tid=1\n"
-               "  tracelite query t.db -f slow-calls.sql --format json\n",
-    .min_arguments = 1,
-    .max_arguments = 2,
+               "  tracelite query t.db -f slow-calls.sql --format json\n"
+               "  tracelite query --each 'runs/**/*.db' 'SELECT hostname, dur FROM trace'\n",
+    .max_arguments = SIZE_MAX,
     .syntax = {{
         {query_options, 0},
         {window_options, offsetof(struct query_settings, window)},

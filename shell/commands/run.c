@@ -2,10 +2,12 @@
 
 #include "shell/analysis/request.h"
 #include "shell/commands/command.h"
+#include "shell/each/each.h"
 #include "shell/sql/parameters.h"
 
 struct run_settings {
     bool shows_sql;
+    struct each_settings each;
     struct window_settings window;
     word_list parameters;
     struct output_settings output;
@@ -14,13 +16,29 @@ struct run_settings {
 static const struct option_spec run_options[] = {
     {"show-sql", NULL, "Print its SQL, which begins with its help, and do not run it.",
      offsetof(struct run_settings, shows_sql), .type = OPTION_FLAG},
+    EACH_OPTIONS(struct run_settings),
     {0},
 };
 
-static bool names_analysis(const char *argument)
+static bool is_analysis(const char *argument)
 {
     struct error ignored;
-    return argument && access(argument, F_OK) != 0 && analysis_find(argument, &ignored);
+    return analysis_find(argument, &ignored) != NULL;
+}
+
+static bool names_analysis(const char *argument)
+{
+    return argument && access(argument, F_OK) != 0 && is_analysis(argument);
+}
+
+static bool check_request(const struct run_settings *settings, const char *name,
+                          struct error *error)
+{
+    struct request request;
+    bool is_usable = request_parse(&request, name, &settings->parameters, error) &&
+                     (settings->shows_sql || request_is_complete(&request, error));
+    request_free(&request);
+    return is_usable;
 }
 
 /* Either of `path` and `name` may be NULL. */
@@ -38,11 +56,7 @@ static bool check_usage(const struct run_settings *settings, const char *path, c
     if (!path && (has_window || !settings->shows_sql)) {
         return error_set(error, "%s needs a database: tracelite run FILE.db %s", name, name);
     }
-    struct request request;
-    bool is_usable = request_parse(&request, name, &settings->parameters, error) &&
-                     (settings->shows_sql || request_is_complete(&request, error));
-    request_free(&request);
-    return is_usable;
+    return check_request(settings, name, error);
 }
 
 static bool answer(const struct run_settings *settings, struct session *session, const char *name,
@@ -57,16 +71,43 @@ static bool answer(const struct run_settings *settings, struct session *session,
                 : analysis_list(&output, session, error);
 }
 
+static bool check_each_usage(const struct run_settings *settings, const char *name,
+                             struct error *error)
+{
+    if (settings->shows_sql) {
+        return error_set(error, "--show-sql takes one database or none, not --each");
+    }
+    return name ? check_request(settings, name, error)
+                : error_set(error, "--each needs an analysis; 'tracelite run' lists them");
+}
+
+static enum exit_status run_each(const struct run_settings *settings, const word_list *arguments,
+                                 struct error *error)
+{
+    const char *name = NULL;
+    if (!each_find_question(arguments, is_analysis, &name, error) ||
+        !check_each_usage(settings, name, error)) {
+        return EXIT_WRONG_USAGE;
+    }
+    struct question question = {NULL, name, &settings->window, &settings->parameters};
+    bool done = each_run(&settings->each, arguments, name, &question, &settings->output, error);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}
+
 static enum exit_status run_run(const void *given, const word_list *arguments, struct error *error)
 {
     const struct run_settings *settings = given;
+    if (settings->each.patterns.count > 0) {
+        return run_each(settings, arguments, error);
+    }
     const char *path = arguments->count > 0 ? arguments->items[0] : NULL;
     const char *name = arguments->count > 1 ? arguments->items[1] : NULL;
     if (!name && names_analysis(path)) {
         name = path;
         path = NULL;
     }
-    if (!check_usage(settings, path, name, error)) {
+    if (!each_check_unused(&settings->each, &run_command, arguments, error) ||
+        !check_usage(settings, path, name, error)) {
         return EXIT_WRONG_USAGE;
     }
     struct session session = {0};
@@ -88,8 +129,9 @@ const struct command run_command = {
                "For example:\n"
                "  tracelite run t.db cpu_by_process\n"
                "  tracelite run t.db syscall_histogram --param name=read\n"
-               "  tracelite run t.db why --param tid=1042 --from 3.3s --to 3.5s\n",
-    .max_arguments = 2,
+               "  tracelite run t.db why --param tid=1042 --from 3.3s --to 3.5s\n"
+               "  tracelite run --each 'runs/**/*.db' cpu_by_process\n",
+    .max_arguments = SIZE_MAX,
     .syntax = {{
         {window_options, offsetof(struct run_settings, window)},
         {parameter_options, offsetof(struct run_settings, parameters)},

@@ -1,0 +1,45 @@
+/* --each: one question for many databases, and one result. */
+#pragma once
+
+#include "shell/commands/command.h"
+#include "shell/each/workers.h"
+#include "shell/output/output.h"
+
+struct each_settings {
+    word_list patterns;
+    uint64_t jobs;
+    const char *then;
+    const char *save;
+    bool force;
+};
+
+/* Rows for the option table of a command whose settings, of this type, have a member `each`. */
+// clang-format off
+#define EACH_OPTIONS(settings)                                                                    \
+    {"each", "GLOB", "Ask every database that matches, in place of FILE.db. May be repeated.",    \
+     offsetof(settings, each.patterns), .type = OPTION_LIST},                                     \
+    {"jobs", "N", "With --each, read N files at once; by default, one for each core.",            \
+     offsetof(settings, each.jobs), .type = OPTION_COUNT, .maximum = MAX_WORKERS, .letter = 'j'}, \
+    {"then", "SQL", "With --each, run this on the gathered rows, which are the table results.",   \
+     offsetof(settings, each.then), .type = OPTION_TEXT},                                         \
+    {"save", "OUT.db", "With --each, write that table to an SQLite file and print no rows.",      \
+     offsetof(settings, each.save), .type = OPTION_TEXT},                                         \
+    {"force", NULL, "Let --save replace a file.", offsetof(settings, each.force),                 \
+     .type = OPTION_FLAG}
+// clang-format on
+
+/* For a command line with no --each, which takes a database and one more argument at most. */
+bool each_check_unused(const struct each_settings *settings, const struct command *command,
+                       const word_list *arguments, struct error *error);
+
+/*
+ * A shell that expands the pattern leaves all but one of its files among the arguments. This finds
+ * the one argument, or NULL, that names no file or that `is_question` claims.
+ */
+bool each_find_question(const word_list *arguments, bool (*is_question)(const char *argument),
+                        const char **found, struct error *error);
+
+/* The files are the matches, and the arguments but `asked`. It fails at the end if any did. */
+bool each_run(const struct each_settings *settings, const word_list *arguments, const char *asked,
+              const struct question *question, const struct output_settings *output,
+              struct error *error);

@@ -1,0 +1,142 @@
+#include "shell/each/results.h"
+
+#include <unistd.h>
+
+#include "common/sql.h"
+#include "common/temporary.h"
+#include "shell/database.h"
+#include "shell/sql/diagnosis.h"
+
+static int keep_to_this_database(void *unused, int action, const char *first, const char *second,
+                                 const char *schema, const char *view)
+{
+    (void)unused, (void)schema, (void)view;
+    return database_permits(action, first, second) ? SQLITE_OK : SQLITE_DENY;
+}
+
+/* SQLite keeps a database with no name in its cache, and what overflows that in a scratch file. */
+static bool open_scratch_session(struct session *session, struct error *error)
+{
+    if (sqlite3_open("", &session->connection) != SQLITE_OK) {
+        return sql_error(session->connection, error);
+    }
+    sqlite3 *connection = session->connection;
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_set_authorizer(connection, keep_to_this_database, NULL);
+    session->helpers = helpers_register(connection, error);
+    session->warnings = (struct warnings){.connection = connection, .helpers = session->helpers};
+    return session->helpers != NULL;
+}
+
+/* The columns have no declared type, so every value keeps its own. */
+static bool create_table(struct results *results, const struct column *columns, size_t count,
+                         struct error *error)
+{
+    sqlite3 *connection = results->session.connection;
+    sqlite3_str *names = sqlite3_str_new(connection);
+    struct buffer places = {0};
+    for (size_t i = 0; i < count; i++) {
+        sqlite3_str_appendf(names, "%s\"%w\"", i ? ", " : "", columns[i].name);
+        buffer_append_string(&places, i ? ", ?" : "?");
+    }
+    if (sql_run(connection, error, "BEGIN; CREATE TABLE results (%z)", sqlite3_str_finish(names))) {
+        results->insert = sql_prepare(connection, error, "INSERT INTO results VALUES (%s)",
+                                      buffer_string(&places));
+    }
+    buffer_free(&places);
+    return results->insert != NULL;
+}
+
+bool results_open(struct results *results, const struct column *columns, size_t count,
+                  struct error *error)
+{
+    return (open_scratch_session(&results->session, error) &&
+            create_table(results, columns, count, error)) ||
+           error_wrap(error, "cannot gather the rows");
+}
+
+bool results_check(struct results *results, const struct script *script, struct error *error)
+{
+    sqlite3 *connection = results->session.connection;
+    sqlite3_stmt *first = NULL;
+    bool is_sound = sqlite3_prepare_v2(connection, script->sql, -1, &first, NULL) == SQLITE_OK ||
+                    diagnose_sql(connection, script, script->sql, error);
+    sqlite3_finalize(first);
+    return is_sound;
+}
+
+static int bind_datum(sqlite3_stmt *statement, int index, const struct datum *value)
+{
+    switch (value->type) {
+    case DATUM_INTEGER:
+        return sqlite3_bind_int64(statement, index, value->integer);
+    case DATUM_REAL:
+        return sqlite3_bind_double(statement, index, value->real);
+    case DATUM_TEXT:
+        return sqlite3_bind_text64(statement, index, value->bytes.data, value->bytes.length,
+                                   SQLITE_STATIC, SQLITE_UTF8);
+    case DATUM_BLOB:
+        return sqlite3_bind_blob64(statement, index, value->bytes.data, value->bytes.length,
+                                   SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, index);
+    }
+}
+
+bool results_add(struct results *results, const struct datum *values, struct error *error)
+{
+    sqlite3_stmt *insert = results->insert;
+    bool is_bound = true;
+    for (int i = 0; is_bound && i < sqlite3_bind_parameter_count(insert); i++) {
+        is_bound = bind_datum(insert, i + 1, &values[i]) == SQLITE_OK;
+    }
+    return (is_bound && sqlite3_step(insert) == SQLITE_DONE &&
+            sqlite3_reset(insert) == SQLITE_OK) ||
+           error_set(error, "cannot gather the rows: %s",
+                     sqlite3_errmsg(results->session.connection));
+}
+
+static bool copy_database(sqlite3 *original, const char *path, struct error *error)
+{
+    sqlite3 *copy = NULL;
+    bool is_open = (sqlite3_open(path, &copy) == SQLITE_OK || sql_error(copy, error)) &&
+                   sql_run(copy, error, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    sqlite3_backup *backup = is_open ? sqlite3_backup_init(copy, "main", original, "main") : NULL;
+    bool is_copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+    sqlite3_backup_finish(backup);
+    if (is_open && !is_copied) {
+        sql_error(copy, error);
+    }
+    sqlite3_close(copy);
+    return is_copied;
+}
+
+static bool save(sqlite3 *connection, const char *path, bool replaces, struct error *error)
+{
+    int fd = -1;
+    char *draft = temporary_file_beside(path, &fd, error);
+    if (!draft) {
+        return false;
+    }
+    close(fd);
+    bool is_saved =
+        (copy_database(connection, draft, error) || error_wrap(error, "cannot write %s", path)) &&
+        temporary_publish(draft, path, replaces, error);
+    if (!is_saved) {
+        temporary_remove(draft);
+    }
+    return is_saved;
+}
+
+bool results_finish(struct results *results, const char *path, bool replaces, struct error *error)
+{
+    sqlite3 *connection = results->session.connection;
+    return (sql_run(connection, error, "COMMIT") || error_wrap(error, "cannot gather the rows")) &&
+           (!path || save(connection, path, replaces, error));
+}
+
+void results_close(struct results *results)
+{
+    sqlite3_finalize(results->insert);
+    session_close(&results->session);
+}
