@@ -154,10 +154,17 @@ static bool log_late_rows(struct row_store *store, enum table which, struct erro
 bool timed_rows_add(struct row_store *store, enum table which, const int64_t *members, size_t count,
                     struct page_run *run, struct error *error)
 {
-    return count == 0 ||
-           (add_rows_of_table(sink_of(store, which, run, error), which, members, members + count) &&
-            (store->tables[which].late.count < LATE_LOT_MEMBERS ||
-             log_late_rows(store, which, error)));
+    /* A lot at a time, since the end of a process can bring any number of late rows at once. */
+    size_t lot = LATE_LOT_MEMBERS - LATE_LOT_MEMBERS % table_infos[which].width;
+    for (size_t at = 0; at < count; at += lot) {
+        const int64_t *end = members + (count - at < lot ? count : at + lot);
+        if (!add_rows_of_table(sink_of(store, which, run, error), which, members + at, end) ||
+            (store->tables[which].late.count >= LATE_LOT_MEMBERS &&
+             !log_late_rows(store, which, error))) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool timed_rows_flush(struct row_store *store, enum table which, struct page_run *run,
