@@ -61,6 +61,7 @@ add_library(tracelite_indexer STATIC
   state/system.c
   state/thread_states.c
   state/threads.c
+  state/user_threads.c
   store/assemble.c
   store/event_sql.c
   store/event_store.c

@@ -108,6 +108,8 @@ static void bind_contexts(struct binding *binding, const struct event_type *type
     int32_t in_payload[ROLE_COUNT];
     clear_slots(in_payload);
     clear_slots(binding->context_slots);
+    /* Even with no ids, such an event is not simply that of its CPU's thread. */
+    binding->has_context = binding->dialect->is_user_space;
     bind_roles(type, binding->dialect->contexts, true, binding->context_slots);
     bind_roles(type, binding->dialect->payload_contexts, false, in_payload);
     for (size_t role = 0; role < ROLE_COUNT; role++) {

@@ -9,7 +9,8 @@ static const struct roles contexts = {{
     [ROLE_CALLER] = "?ip",
 }};
 
-static const struct roles function = {{[ROLE_ADDRESS] = "?addr"}};
+static const struct roles function = {
+    {[ROLE_ADDRESS] = "?addr", [ROLE_OTHER_ADDRESS] = "?call_site"}};
 
 static const struct roles block = {{
     [ROLE_ADDRESS] = "ptr|out_ptr",
@@ -55,6 +56,8 @@ static const struct rule rules[] = {
 
     {"lttng_ust_pthread:pthread_mutex_lock_req", ACTION_LOCK_REQUEST, .roles = &mutex},
     {"lttng_ust_pthread:pthread_mutex_lock_acq", ACTION_LOCK_GRANT, .roles = &mutex},
+    {"ust_pthread:pthread_mutex_lock_req", ACTION_LOCK_REQUEST, .roles = &mutex},
+    {"ust_pthread:pthread_mutex_lock_acq", ACTION_LOCK_GRANT, .roles = &mutex},
 
     {"lttng_ust_statedump:start", .kind = ACTION_DUMP_MAPS},
     {"lttng_ust_statedump:bin_info", ACTION_MAP, &image, .amend = mark_dumped},

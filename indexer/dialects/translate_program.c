@@ -88,7 +88,9 @@ void translate_program(struct translator *translator, const struct fields *field
     switch (action->kind) {
     case ACTION_SPAN_ENTRY:
     case ACTION_SPAN_EXIT:
-        action->span = (struct span_action){.address = integer_of(fields, ROLE_ADDRESS)};
+        action->span =
+            (struct span_action){.address = integer_of(fields, ROLE_ADDRESS),
+                                 .call_site = address_or_none(fields, ROLE_OTHER_ADDRESS)};
         break;
     case ACTION_MARKER:
         read_marker(action, text_in(fields, ROLE_NAME));

@@ -43,6 +43,29 @@ static struct field *copy_fields(const struct field *fields, size_t count)
     return copies;
 }
 
+/* Frees the signature. */
+static const struct event_type *find_or_copy(struct catalog *catalog, struct buffer *signature,
+                                             const struct event_type *model)
+{
+    struct text key = {signature->data, signature->length};
+    struct event_type *type = text_map_get(&catalog->types_by_signature, key);
+    if (!type) {
+        type = xmalloc(sizeof *type);
+        *type = *model;
+        type->id = (uint32_t)catalog->types.count;
+        type->name = xstrdup(model->name);
+        type->fields = copy_fields(model->fields, model->field_count);
+        type->needs_values = true;
+        *ARRAY_ADD(catalog->types) = type;
+        text_map_put(&catalog->types_by_signature, key, type);
+        if (catalog->hook) {
+            catalog->hook(catalog->hook_context, type);
+        }
+    }
+    buffer_free(signature);
+    return type;
+}
+
 const struct event_type *catalog_add_type(struct catalog *catalog, const struct producer *producer,
                                           const char *name, const struct field *fields,
                                           size_t field_count)
@@ -56,27 +79,27 @@ const struct event_type *catalog_add_type(struct catalog *catalog, const struct 
         sign_string(&signature, fields[i].name);
         buffer_append(&signature, shape, sizeof shape);
     }
-    struct text key = {signature.data, signature.length};
+    const struct event_type model = {
+        .name = name, .producer = producer, .fields = fields, .field_count = (uint32_t)field_count};
+    return find_or_copy(catalog, &signature, &model);
+}
 
-    struct event_type *type = text_map_get(&catalog->types_by_signature, key);
-    if (!type) {
-        type = xmalloc(sizeof *type);
-        *type = (struct event_type){
-            .id = (uint32_t)catalog->types.count,
-            .name = xstrdup(name),
-            .producer = producer,
-            .fields = copy_fields(fields, field_count),
-            .field_count = (uint32_t)field_count,
-            .needs_values = true,
-        };
-        *ARRAY_ADD(catalog->types) = type;
-        text_map_put(&catalog->types_by_signature, key, type);
-        if (catalog->hook) {
-            catalog->hook(catalog->hook_context, type);
-        }
-    }
-    buffer_free(&signature);
-    return type;
+const struct event_type *catalog_add_type_of_process(struct catalog *catalog,
+                                                     const struct event_type *general, int32_t vpid)
+{
+    struct buffer signature = {0};
+    uintptr_t general_identity = (uintptr_t)general;
+    buffer_append(&signature, &general_identity, sizeof general_identity);
+    buffer_append(&signature, &vpid, sizeof vpid);
+    const struct event_type model = {
+        .name = general->name,
+        .producer = general->producer,
+        .fields = general->fields,
+        .field_count = general->field_count,
+        .vpid = vpid,
+        .general = general,
+    };
+    return find_or_copy(catalog, &signature, &model);
 }
 
 static void free_type(void *pointer)

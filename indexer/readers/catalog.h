@@ -21,4 +21,9 @@ const struct event_type *catalog_add_type(struct catalog *catalog, const struct 
                                           const char *name, const struct field *fields,
                                           size_t field_count);
 
+/* The same type for the events of one process alone. */
+const struct event_type *catalog_add_type_of_process(struct catalog *catalog,
+                                                     const struct event_type *general,
+                                                     int32_t vpid);
+
 void catalog_free(struct catalog *catalog);

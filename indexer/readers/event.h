@@ -39,6 +39,10 @@ struct event_type {
     const struct producer *producer;
     const struct field *fields; /* contexts first, each part in the trace's order */
     uint32_t field_count;
+    /* Where only a trace's metadata names its process: that, and the type that is otherwise equal.
+     */
+    int32_t vpid;
+    const struct event_type *general; /* else NULL */
     bool needs_values; /* if false, a reader may skip over the fields and give no values */
     /* 1 + the place of a value that gives the CPU where the stream does not, or 0. */
     uint32_t cpu_value;

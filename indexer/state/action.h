@@ -221,6 +221,7 @@ struct recorded_stack {
 /* A function by its address, which an exit may lack, or a marked region. */
 struct span_action {
     int64_t address;
+    int64_t call_site; /* where the function returns to; 0 if not recorded */
     bool is_marked;
     struct text name;
 };

@@ -232,10 +232,10 @@ static void learn_ids(struct machine *machine, struct thread *thread, int64_t re
     struct namespace_ids ids = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
     if (call->entry.type->effect == EFFECT_GETTID) {
         ids.vtid = ret;
-        thread_learn_namespace(thread, ids);
+        thread_learn_namespace(machine, thread, ids);
     } else if (call->entry.type->effect == EFFECT_GETPID) {
         ids.vpid = ret;
-        thread_learn_namespace(thread, ids);
+        thread_learn_namespace(machine, thread, ids);
         /* A container's first processes are far likelier than a thread of init or kthreadd. */
         if (!thread->is_in_namespace && (ret > KTHREADD_PID || thread->tid == ret)) {
             process_learn_pid(machine, thread, ret);
@@ -245,7 +245,7 @@ static void learn_ids(struct machine *machine, struct thread *thread, int64_t re
         struct thread *child = thread_find(machine, call->child_tid);
         if (child && child->parent_id == thread->id && !is_known(child->namespace_ids.vtid)) {
             ids.vtid = ret;
-            thread_learn_namespace(child, ids);
+            thread_learn_namespace(machine, child, ids);
         }
     }
 }

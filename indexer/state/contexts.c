@@ -5,6 +5,7 @@
 #include "indexer/state/issues.h"
 #include "indexer/state/processes.h"
 #include "indexer/state/threads.h"
+#include "indexer/state/user_threads.h"
 
 static bool is_call(const struct action *action)
 {
@@ -68,25 +69,6 @@ static struct thread *scheduled_thread(struct machine *machine, struct cpu *cpu,
     return found;
 }
 
-/* The thread of an event that has at most the ids of its own namespace. */
-static struct thread *thread_of_vtid(struct machine *machine, struct cpu *cpu, int64_t vtid)
-{
-    struct thread *current = cpu ? cpu->thread : NULL;
-    if (!is_known(vtid) || (current && current->namespace_ids.vtid == vtid)) {
-        return current;
-    }
-    struct thread *namesake = thread_find(machine, vtid);
-    if (namesake && !namesake->is_in_namespace && namesake->cpu) {
-        return namesake;
-    }
-    bool may_be_current = current && !current->is_idle && !is_known(current->namespace_ids.vtid) &&
-                          cpu->loss_until <= cpu->slice.key.ts;
-    if (may_be_current) {
-        return current;
-    }
-    return namesake && !namesake->is_in_namespace ? namesake : NULL;
-}
-
 static void learn_from_context(struct machine *machine, struct thread *thread,
                                const struct event_context *context, int64_t pid)
 {
@@ -104,7 +86,8 @@ static void learn_from_context(struct machine *machine, struct thread *thread,
         (context->vpid > 0 && context->vpid != known->vpid) ||
         (context->pid_ns > 0 && context->pid_ns != known->inode)) {
         thread_learn_namespace(
-            thread, (struct namespace_ids){context->vtid, context->vpid, context->pid_ns, UNKNOWN});
+            machine, thread,
+            (struct namespace_ids){context->vtid, context->vpid, context->pid_ns, UNKNOWN});
     }
     if (!context->has_stale_name || thread->name.length == 0) {
         thread_rename(machine, thread, context->name);
@@ -120,6 +103,11 @@ struct thread *thread_of_context(struct machine *machine, struct cpu *cpu,
     struct thread *thread = NULL;
     bool is_identified = true;
     machine->flagged_context = context->kind;
+    if (context->is_user_space && !is_known(tid)) {
+        thread = user_thread_of(machine, cpu, context);
+        *thread_id = thread ? thread->id : 0;
+        return thread;
+    }
     if (!machine->options.has_switches || !cpu) {
         /* With nothing else to go by, a namespace's ids stand for the machine's. */
         if (!is_known(tid)) {
@@ -137,12 +125,10 @@ struct thread *thread_of_context(struct machine *machine, struct cpu *cpu,
             thread = thread_with_pid(machine, thread, pid);
         }
     } else {
-        thread = context->is_user_space ? thread_of_vtid(machine, cpu, context->vtid) : cpu->thread;
+        thread = cpu->thread;
         /* Just after a switch, the ids may still be the outgoing thread's. */
-        is_identified = context->is_user_space
-                            ? is_known(context->vtid)
-                            : (is_call(action) || action->kind == ACTION_SWITCH) &&
-                                  cpu->loss_until <= cpu->slice.key.ts;
+        is_identified = (is_call(action) || action->kind == ACTION_SWITCH) &&
+                        cpu->loss_until <= cpu->slice.key.ts;
     }
 
     *thread_id = thread ? thread->id : 0;

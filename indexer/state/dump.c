@@ -71,7 +71,7 @@ void on_dump_thread(struct machine *machine, const struct dump_thread_action *ac
         return;
     }
     process_learn_parent(machine, thread->process, action->ppid);
-    thread_learn_namespace(thread, action->namespace_ids);
+    thread_learn_namespace(machine, thread, action->namespace_ids);
     if (thread->name.length == 0) {
         thread_rename(machine, thread, action->task.name);
     }
@@ -90,7 +90,7 @@ void on_dump_namespace(struct machine *machine, const struct dump_thread_action 
 {
     struct thread *thread = thread_find(machine, action->task.tid);
     if (thread) {
-        thread_learn_namespace(thread, action->namespace_ids);
+        thread_learn_namespace(machine, thread, action->namespace_ids);
     }
 }
 

@@ -108,7 +108,7 @@ static void begin_life(struct machine *machine, struct cpu *cpu, const struct fo
         files_inherit(machine, child, parent, flags & CLONE_FILES, flags & CLONE_FS);
     }
     place_in_process(machine, child, parent, flags, action->child_pid);
-    thread_learn_namespace(child, action->child_namespace);
+    thread_learn_namespace(machine, child, action->child_namespace);
     enter_woken(machine, child, REASON_NEW, waker_thread(cpu, parent), start);
     if (parent && is_known(flags) && !(flags & CLONE_THREAD)) {
         program_fork(machine, child, parent);

@@ -18,6 +18,7 @@
 #include "indexer/state/strings.h"
 #include "indexer/state/system.h"
 #include "indexer/state/threads.h"
+#include "indexer/state/user_threads.h"
 
 enum {
     EVENTS_PER_SWEEP = 64 * 1024,
@@ -260,6 +261,7 @@ void machine_free(struct machine *machine)
     free(machine->log_pieces.items);
     buffer_free(&machine->scratch);
     dump_free(machine);
+    user_threads_free(machine);
     interrupts_free(machine);
     issues_free(machine);
     strings_free(machine);

@@ -80,7 +80,9 @@ struct stack {
 
 struct span {
     struct interval row;
-    int64_t address; /* UNKNOWN for a marked region */
+    int64_t address;   /* UNKNOWN for a marked region */
+    int64_t call_site; /* 0 if not recorded */
+    int64_t host;      /* the function that holds its code: itself, unless it was inlined */
     uint32_t frame_id;
     struct stack stack;
     int64_t nested_dur;
@@ -109,8 +111,10 @@ struct thread {
     size_t trap_count; /* that it was in when it left its CPU, the outermost first */
     int64_t trap_numbers[MAX_SLEEPING_TRAPS];
     ARRAY(struct span) spans;
+    bool has_lost_callers; /* a loss may hide calls that are open around all of those */
     struct time_split time_in_spans;
     struct lock_wait lock_wait;
+    int64_t heap_call_ts;     /* of its last */
     struct file_table *files; /* shared */
     struct folder *folder;    /* shared */
 
@@ -121,6 +125,8 @@ struct thread {
     int64_t parent_id, start_ts, end_ts, left_cpu_ts, last_checkpoint_id;
     int64_t table_address;
     struct namespace_ids namespace_ids;
+    int64_t inherited_vtid; /* that its user-space events may still bear after a fork; else 0 */
+    int32_t left_cpu;       /* at left_cpu_ts */
     bool is_in_namespace;
     bool has_exited, is_freed;
     bool was_only_dumped;
@@ -146,6 +152,7 @@ struct process {
     bool is_in_exec;     /* its old program has ended, and the exec event is still to come */
     int64_t founder_tid; /* of the thread that it was made for */
     int64_t start_ts, end_ts, cpu_dur, vpid, pid_ns;
+    bool logs_own_pid; /* as the vpid of user-space events */
     bool leader_is_gone, an_end_was_missed;
     bool was_seen_to_end; /* as a whole */
 };
@@ -168,6 +175,8 @@ struct cpu {
     /* A few events still bear the outgoing thread's context after its switch. */
     int64_t previous_tid;
     uint32_t previous_thread_id;
+    /* Of user-space events that may or may not be its thread's. */
+    int64_t doubted_vtid, doubted_since;
 
     size_t depth;
     struct interrupt interrupts[MAX_INTERRUPT_DEPTH];
@@ -216,6 +225,7 @@ struct machine {
     ARRAY(struct cpu *) cpus; /* by number; NULL where there is none */
     struct map threads_by_tid;
     struct map processes_by_pid;
+    struct map namesakes_by_vtid;
     struct map tids_by_table_address;
     TAILQ_HEAD(, thread) threads;
     size_t thread_count;
@@ -264,6 +274,24 @@ struct machine {
 static inline bool is_known(int64_t number)
 {
     return number != UNKNOWN;
+}
+
+enum {
+    ID_BITS = 24,
+    NAMESPACE_MARK_BIT = 62,
+};
+
+/* Stands for a tid or pid that is known only within this namespace, apart from its namesakes. */
+static inline int64_t id_in_namespace(int64_t id, int64_t inode)
+{
+    return INT64_C(1) << NAMESPACE_MARK_BIT | (int64_t)(uint32_t)inode << ID_BITS |
+           id % (1 << ID_BITS);
+}
+
+/* The number that rows have for a tid or pid, which may be such a stand-in. */
+static inline int64_t shown_id(int64_t id)
+{
+    return id >> NAMESPACE_MARK_BIT == 1 ? id % (1 << ID_BITS) : id;
 }
 
 static inline int64_t id_of(const struct thread *thread)

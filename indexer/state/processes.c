@@ -6,6 +6,7 @@
 #include "indexer/state/files.h"
 #include "indexer/state/program/program.h"
 #include "indexer/state/threads.h"
+#include "indexer/state/user_threads.h"
 
 struct process *process_new(int64_t founder_tid)
 {
@@ -99,7 +100,7 @@ static void write_process(struct machine *machine, struct process *process)
         const struct name *name = &process->name;
         ADD_ROW(machine->rows, TABLE_PROCESSES, process_row) = (struct process_row){
             .id = process->id,
-            .pid = process->pid,
+            .pid = shown_id(process->pid),
             .parent_id = parent && parent != process ? parent->id : UNKNOWN,
             .name = row_text(machine->rows,
                              (struct text){name->length ? name->bytes : NULL, name->length}),
@@ -243,13 +244,17 @@ static void learn(int64_t *fact, int64_t value)
     }
 }
 
-void thread_learn_namespace(struct thread *thread, struct namespace_ids ids)
+void thread_learn_namespace(struct machine *machine, struct thread *thread,
+                            struct namespace_ids ids)
 {
     struct namespace_ids *known = &thread->namespace_ids;
     if (thread->is_idle || (is_known(ids.level) && ids.level < known->level)) {
         return;
     }
-    learn(&known->vtid, ids.vtid);
+    if (is_known(ids.vtid) && ids.vtid != known->vtid) {
+        known->vtid = ids.vtid;
+        user_thread_list(machine, thread);
+    }
     learn(&known->vpid, ids.vpid);
     learn(&known->inode, ids.inode);
     learn(&known->level, ids.level);

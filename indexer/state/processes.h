@@ -23,7 +23,8 @@ void process_learn_pid(struct machine *machine, struct thread *thread, int64_t p
 void process_learn_parent(struct machine *machine, struct process *process, int64_t ppid);
 
 /* Keeps what is known of the thread's ids in its innermost namespace. */
-void thread_learn_namespace(struct thread *thread, struct namespace_ids ids);
+void thread_learn_namespace(struct machine *machine, struct thread *thread,
+                            struct namespace_ids ids);
 
 /* The live process of this pid, or NULL. */
 struct process *process_of_pid(const struct machine *machine, int64_t pid);

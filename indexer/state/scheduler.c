@@ -130,6 +130,7 @@ uint32_t on_switch(struct machine *machine, struct cpu *cpu, const struct switch
     cpu->in_thread_ts = machine->now;
     cpu->previous_tid = action->prev.tid;
     cpu->previous_thread_id = outgoing->id;
+    outgoing->left_cpu = cpu->number;
     settle_outgoing(machine, outgoing, (enum thread_state)row.prev_state_id);
 
     struct thread *incoming = incoming_thread(machine, cpu, &action->next);

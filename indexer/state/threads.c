@@ -8,6 +8,7 @@
 #include "indexer/state/processes.h"
 #include "indexer/state/program/program.h"
 #include "indexer/state/thread_states.h"
+#include "indexer/state/user_threads.h"
 
 static void mark_tid(struct machine *machine, int64_t tid, bool is_dead)
 {
@@ -131,6 +132,7 @@ void thread_take_leader_tid(struct machine *machine, struct thread *thread, int6
     thread->process->leader_is_gone = false;
     map_put(&machine->threads_by_tid, (uint64_t)tid, thread);
     mark_tid(machine, tid, false);
+    user_thread_list(machine, thread);
 }
 
 void thread_die(struct machine *machine, struct thread *thread, enum thread_state state)
@@ -211,8 +213,8 @@ void thread_write(struct machine *machine, struct thread *thread, const struct p
     machine->threads_without_pid += !process && !thread->is_idle;
     ADD_ROW(machine->rows, TABLE_THREADS, thread_row) = (struct thread_row){
         .id = thread->id,
-        .tid = thread->reported_tid,
-        .pid = process ? process->pid : pid_without_process,
+        .tid = shown_id(thread->reported_tid),
+        .pid = process ? shown_id(process->pid) : pid_without_process,
         .process_id = process ? process->id : UNKNOWN,
         .name = row_name(machine->rows, &thread->name),
         /* Otherwise the process may yet be renamed, and the store fills this in. */

@@ -62,8 +62,8 @@ static char *take_safe_name(struct text_map *taken, const char *prefix, const ch
     return buffer_release(&name);
 }
 
-struct event_layout *event_tables_add_layout(struct event_tables *tables,
-                                             const struct event_type *type, const char *selection)
+static struct event_layout *new_layout(struct event_tables *tables, const struct event_type *type,
+                                       const char *selection)
 {
     struct event_table *table = text_map_get(&tables->by_event_name, text_of(type->name));
     if (!table) {
@@ -77,6 +77,17 @@ struct event_layout *event_tables_add_layout(struct event_tables *tables,
     struct event_layout *layout = xcalloc(1, sizeof *layout);
     layout->type = type;
     layout->table = table;
+    return layout;
+}
+
+struct event_layout *event_tables_add_layout(struct event_tables *tables,
+                                             const struct event_type *type, const char *selection)
+{
+    const struct event_type *general = type->general ? type->general : type;
+    struct event_layout *layout = *ARRAY_AT(tables->by_type, general->id);
+    if (!layout) {
+        layout = tables->by_type.items[general->id] = new_layout(tables, general, selection);
+    }
     *ARRAY_AT(tables->by_type, type->id) = layout;
     return layout;
 }
@@ -176,8 +187,9 @@ void event_tables_free(struct event_tables *tables)
         free(table->name);
         free(table);
     }
-    for (size_t i = 0; i < tables->by_type.count; i++) {
-        if (tables->by_type.items[i]) {
+    /* Backwards, since a layout is its general type's, which comes before those that share it. */
+    for (size_t i = tables->by_type.count; i-- > 0;) {
+        if (tables->by_type.items[i] && tables->by_type.items[i]->type->id == i) {
             free(tables->by_type.items[i]->column_fields.items);
             free(tables->by_type.items[i]);
         }

@@ -163,6 +163,19 @@ static void every_free_finds_its_block_through_any_forks(void **state)
     }
 }
 
+static void a_late_realloc_finds_its_block_however_often_the_address_was_reused(void **state)
+{
+    (void)state;
+    struct db *db = index_script(
+        USER_SPACE "0 cpu0 lttng_ust_libc:malloc size=1 ptr=16 ctx.vpid=5 ctx.vtid=5;"
+                   "10 cpu0 lttng_ust_libc:malloc size=2 ptr=16 ctx.vtid=6;"
+                   "20 cpu0 lttng_ust_libc:free ptr=16;"
+                   "30 cpu0 lttng_ust_libc:malloc size=3 ptr=16;"
+                   "40 cpu0 lttng_ust_libc:realloc in_ptr=16 size=4 ptr=32;"
+                   "50 cpu0 lttng_ust_libc:realloc in_ptr=16 size=5 ptr=48 ctx.vtid=5");
+    expect_rows(db, "SELECT bytes, freed_ts FROM allocations", "1|50; 2|20; 3|40; 4|NULL; 5|NULL");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +187,7 @@ int main(void)
         cmocka_unit_test(threads_of_no_known_process_free_each_others_blocks),
         cmocka_unit_test(an_exec_ends_the_heap),
         cmocka_unit_test(every_free_finds_its_block_through_any_forks),
+        cmocka_unit_test(a_late_realloc_finds_its_block_however_often_the_address_was_reused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

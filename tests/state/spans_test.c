@@ -124,6 +124,16 @@ static void calls_of_no_known_thread_are_counted(void **state)
     expect_rows(db, "SELECT kind, count FROM data_issues", "missing_context|2");
 }
 
+static void a_call_after_a_loss_does_not_pass_for_outermost(void **state)
+{
+    (void)state;
+    struct db *db = index_script(
+        USER_SPACE "0 cpu0 lttng_ust_cyg_profile_fast:func_entry addr=0xa ctx.vpid=5 ctx.vtid=5;"
+                   "10..20 cpu0 lose 1 events; 30 cpu0 lttng_ust_cyg_profile_fast:func_exit;"
+                   "40 cpu0 lttng_ust_cyg_profile_fast:func_entry addr=0xb");
+    expect_rows(db, "SELECT " STACK_TEXT " FROM spans WHERE ts = 40", "[unknown];0xb");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +146,7 @@ int main(void)
         cmocka_unit_test(a_child_begins_in_its_parents_calls_and_an_exec_ends_them),
         cmocka_unit_test(begin_and_end_markers_are_spans),
         cmocka_unit_test(calls_of_no_known_thread_are_counted),
+        cmocka_unit_test(a_call_after_a_loss_does_not_pass_for_outermost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -162,7 +162,7 @@ static const char *or_empty(const char *string)
     return string ? string : "";
 }
 
-static int version_number(const char *string)
+static int whole_number(const char *string)
 {
     char *end = NULL;
     long number = strtol(or_empty(string), &end, 10);
@@ -188,17 +188,29 @@ static struct field describe_field(const struct ctf_member *member, bool is_cont
     return field;
 }
 
+static bool has_vpid_context(const struct event_type *type)
+{
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        if (type->fields[i].is_context && strcmp(type->fields[i].name, "vpid") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void ctf_metadata_publish(struct ctf_metadata *metadata, struct catalog *catalog)
 {
     struct producer producer = {
         .tracer = or_empty(ctf_environment(metadata, "tracer_name", NULL)),
-        .major = version_number(ctf_environment(metadata, "tracer_major", NULL)),
-        .minor = version_number(ctf_environment(metadata, "tracer_minor", NULL)),
-        .patch = version_number(ctf_environment(metadata, "tracer_patchlevel", "tracer_patch")),
+        .major = whole_number(ctf_environment(metadata, "tracer_major", NULL)),
+        .minor = whole_number(ctf_environment(metadata, "tracer_minor", NULL)),
+        .patch = whole_number(ctf_environment(metadata, "tracer_patchlevel", "tracer_patch")),
         .kernel_release = or_empty(ctf_environment(metadata, "kernel_release", "release")),
         .machine = or_empty(ctf_environment(metadata, "machine", NULL)),
     };
     metadata->producer = catalog_add_producer(catalog, &producer);
+    /* LTTng-UST states this of per-process buffers. */
+    int vpid = whole_number(ctf_environment(metadata, "vpid", NULL));
     ARRAY(struct field) fields = {0};
     for (size_t i = 0; i < metadata->events.count; i++) {
         struct ctf_event_class *event = metadata->events.items[i];
@@ -213,6 +225,9 @@ void ctf_metadata_publish(struct ctf_metadata *metadata, struct catalog *catalog
         }
         event->type =
             catalog_add_type(catalog, metadata->producer, event->name, fields.items, fields.count);
+        if (vpid > 0 && !has_vpid_context(event->type)) {
+            event->type = catalog_add_type_of_process(catalog, event->type, vpid);
+        }
     }
     free(fields.items);
 }

@@ -25,6 +25,7 @@ struct address_space {
     ARRAY(struct mapping) mappings; /* in order, and apart */
     ARRAY(struct waiting_frame *) waiting;
     struct map waiting_by_address;
+    uint32_t dumper_id; /* the thread that made the last dump, or 0 */
 };
 
 static struct address_space *space_of(struct process *process)
@@ -195,9 +196,19 @@ void on_unmap(struct machine *machine, struct process *process, const struct map
     replace(process->space, (uint64_t)action->start, end, NULL);
 }
 
-void on_dump_maps(struct machine *machine, struct process *process)
+bool address_space_changes_dumper(const struct process *process, const struct thread *dumper)
+{
+    return process->space && process->space->dumper_id && process->space->dumper_id != dumper->id;
+}
+
+void on_dump_maps(struct machine *machine, struct process *process, const struct thread *dumper)
 {
     struct address_space *space = space_of(process);
+    /* The program is the same, so what is known of it serves should this dump be cut short. */
+    if (dumper && dumper->id == space->dumper_id) {
+        return;
+    }
+    space->dumper_id = dumper ? dumper->id : 0;
     for (size_t i = 0; i < space->mappings.count; i++) {
         const struct mapping *mapping = &space->mappings.items[i];
         if (mapping->awaits_build_id) {
@@ -246,6 +257,16 @@ struct frame frame_at(struct machine *machine, struct process *process, uint64_t
     struct binary *program = mapping ? NULL : fixed_program(machine, process, address);
     return program ? frame_in_binary(machine, program, address)
                    : (struct frame){wait_for_name(machine, space, address), UNKNOWN};
+}
+
+int64_t function_at(struct machine *machine, struct process *process, uint64_t address)
+{
+    const struct mapping *mapping = mapping_at(space_of(process), address);
+    int64_t into_function = mapping && !mapping->awaits_build_id
+                                ? bytes_into_function(machine, mapping->binary,
+                                                      address - mapping->start + mapping->position)
+                                : UNKNOWN;
+    return is_known(into_function) ? (int64_t)(address - (uint64_t)into_function) : UNKNOWN;
 }
 
 void address_space_inherit(struct process *child, const struct process *parent)

@@ -43,6 +43,7 @@ static void forget(struct frame_index *index)
 {
     for (size_t i = 0; i < index->all_binaries.count; i++) {
         map_free(&index->all_binaries.items[i]->frames, free);
+        map_free(&index->all_binaries.items[i]->call_sites, free);
     }
     map_free(&index->kernel.frames, free);
     text_map_free(&index->named, free);
@@ -193,6 +194,21 @@ struct frame frame_in_binary(struct machine *machine, struct binary *binary, uin
 {
     const struct frame *known = map_get(&binary->frames, position);
     return known ? *known : write_in_binary(machine, frame_reserve(machine), binary, position);
+}
+
+int64_t bytes_into_function(struct machine *machine, struct binary *binary, uint64_t position)
+{
+    const int64_t *known = map_get(&binary->call_sites, position);
+    if (known) {
+        return *known;
+    }
+    struct code_place place =
+        symbols_find(machine->options.symbols, &binary->identity, binary->origin, position);
+    report_problem(machine, binary, place.problem);
+    int64_t bytes = place.function.data ? (int64_t)place.into_function : UNKNOWN;
+    int64_t *kept = remember(machine->frames, &bytes, sizeof bytes, 0);
+    map_put(&binary->call_sites, position, kept);
+    return bytes;
 }
 
 uint32_t frame_in_kernel(struct machine *machine, uint64_t address)

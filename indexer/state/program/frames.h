@@ -15,7 +15,8 @@ struct frame {
 struct binary {
     struct binary_identity identity; /* owns its text */
     enum origin origin;
-    struct map frames; /* by position */
+    struct map frames;     /* by position */
+    struct map call_sites; /* how far each is into its function, by position */
     bool was_reported;
 };
 
@@ -24,6 +25,9 @@ struct binary *binary_of(struct machine *machine, const struct binary_identity *
 
 struct frame frame_in_binary(struct machine *machine, struct binary *binary, uint64_t position);
 uint32_t frame_in_kernel(struct machine *machine, uint64_t address);
+
+/* What a frame there would have as `into_function`. */
+int64_t bytes_into_function(struct machine *machine, struct binary *binary, uint64_t position);
 
 /* Of a marked region, or of an entry that the tracer has named. */
 uint32_t frame_of_name(struct machine *machine, struct text name);

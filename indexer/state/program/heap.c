@@ -1,25 +1,37 @@
 #include "indexer/state/program/heap.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "indexer/state/program/stacks.h"
 #include "indexer/state/strings.h"
+
+enum {
+    /* Each stands for a thread that is held up in a realloc. */
+    MAX_DISPLACED = 256,
+    BLOCKS_PER_TRIM = 256 * 1024,
+};
 
 struct block {
     struct interval row;
     int64_t address, address_id, bytes;
     uint32_t thread_id, stack_id;
     bool is_inherited; /* and so has no place in the table unless it is freed */
-    /*
-     * The block that was at this address, with no free seen. A realloc is logged after it returns,
-     * when another thread may have been given the old address already.
-     */
-    struct block *displaced;
+};
+
+/*
+ * A block whose address was given out again, with no free seen. A realloc is logged after it
+ * returns, by when other threads may have had the old address many times.
+ */
+struct displaced {
+    struct block block;
+    int64_t ts;
 };
 
 /* A child's heap is its parent's as it was at the fork. Blocks are copied only as they go. */
 struct heap {
-    struct map blocks; /* by address */
+    struct map blocks;                 /* by address */
+    ARRAY(struct displaced) displaced; /* the oldest first */
     struct heap *source;
     int64_t forked_ts;
     int64_t inherits_before; /* the order of the source's first block that it does not have */
@@ -52,14 +64,32 @@ static void write_block(struct machine *machine, struct block *block, int64_t en
     };
 }
 
-static void drop_displaced(struct machine *machine, struct block *block)
+static struct displaced take_displaced(struct heap *heap, size_t place)
 {
-    struct block *displaced = block->displaced;
-    if (displaced && !displaced->is_inherited) {
-        write_block(machine, displaced, block->row.key.ts, NULL, EDGE_LOST);
+    struct displaced *at = &heap->displaced.items[place];
+    struct displaced taken = *at;
+    memmove(at, at + 1, (--heap->displaced.count - place) * sizeof *at);
+    return taken;
+}
+
+static void write_lost(struct machine *machine, struct displaced displaced)
+{
+    if (!displaced.block.is_inherited) {
+        write_block(machine, &displaced.block, displaced.ts, NULL, EDGE_LOST);
     }
-    free(displaced);
-    block->displaced = NULL;
+}
+
+static void displace(struct machine *machine, struct heap *heap, const struct block *block)
+{
+    struct displaced displaced = {*block, machine->now};
+    if (machine->user_loss_until > block->row.key.ts) {
+        write_lost(machine, displaced);
+        return;
+    }
+    if (heap->displaced.count == MAX_DISPLACED) {
+        write_lost(machine, take_displaced(heap, 0));
+    }
+    *ARRAY_ADD(heap->displaced) = displaced;
 }
 
 /* Gives the heirs their own copies of a block that is leaving their source. */
@@ -71,7 +101,6 @@ static void bequeath(const struct heap *heap, const struct block *block)
             struct block *copy = xmalloc(sizeof *copy);
             *copy = *block;
             copy->is_inherited = true;
-            copy->displaced = NULL;
             map_put(&heir->blocks, (uint64_t)block->address, copy);
         }
     }
@@ -99,10 +128,35 @@ static void write_freed(struct machine *machine, const struct heap *heap,
     write_block(machine, &block, machine->now, thread, EDGE_SEEN);
 }
 
+/* The thread must have been in this realloc when the block was displaced. Its own come first. */
+static bool free_displaced(struct machine *machine, struct heap *heap, const struct thread *thread,
+                           const struct heap_action *action)
+{
+    bool has_moved =
+        action->address ? action->address != action->freed_address : action->bytes == 0;
+    size_t found = SIZE_MAX;
+    for (size_t i = 0; has_moved && i < heap->displaced.count; i++) {
+        const struct displaced *displaced = &heap->displaced.items[i];
+        if (displaced->block.address == action->freed_address &&
+            (!thread || thread->heap_call_ts < displaced->ts) &&
+            (found == SIZE_MAX || (thread && displaced->block.thread_id == thread->id))) {
+            found = i;
+        }
+    }
+    if (found == SIZE_MAX) {
+        return false;
+    }
+    write_freed(machine, heap, thread, take_displaced(heap, found).block);
+    return true;
+}
+
 /* False if the heap has no such block, as when it was allocated before the trace. */
 static bool free_block(struct machine *machine, struct heap *heap, const struct thread *thread,
                        const struct heap_action *action)
 {
+    if (free_displaced(machine, heap, thread, action)) {
+        return true;
+    }
     struct block *block = map_get(&heap->blocks, (uint64_t)action->freed_address);
     if (!block) {
         const struct block *original =
@@ -114,22 +168,14 @@ static bool free_block(struct machine *machine, struct heap *heap, const struct 
         }
         return original != NULL;
     }
-    bool has_moved = action->address && action->address != action->freed_address;
-    if (has_moved && block->displaced && thread && block->thread_id != thread->id) {
-        write_freed(machine, heap, thread, *block->displaced);
-        free(block->displaced);
-        block->displaced = NULL;
-        return true;
-    }
-    drop_displaced(machine, block);
     bequeath(heap, block);
     write_freed(machine, heap, thread, *block);
     free(map_remove(&heap->blocks, (uint64_t)block->address));
     return true;
 }
 
-static void allocate(struct machine *machine, struct heap *heap, struct thread *thread,
-                     const struct action *action)
+static void allocate(struct machine *machine, struct heap *heap, struct process *process,
+                     const struct thread *thread, const struct action *action)
 {
     struct block *block = xmalloc(sizeof *block);
     *block = (struct block){
@@ -138,28 +184,34 @@ static void allocate(struct machine *machine, struct heap *heap, struct thread *
         .address_id = address_id(machine, action->heap.address),
         .bytes = action->heap.bytes,
         .thread_id = thread ? thread->id : 0,
-        .displaced = map_remove(&heap->blocks, (uint64_t)action->heap.address),
     };
-    block->stack_id = stack_id_of(machine, thread, action->stack);
-    if (block->displaced) {
-        drop_displaced(machine, block->displaced);
-        bequeath(heap, block->displaced);
+    block->stack_id = stack_id_in(machine, process, thread, action->stack);
+    struct block *former = map_remove(&heap->blocks, (uint64_t)block->address);
+    if (former) {
+        bequeath(heap, former);
+        displace(machine, heap, former);
+        free(former);
     }
     map_put(&heap->blocks, (uint64_t)block->address, block);
 }
 
-void on_heap(struct machine *machine, struct thread *thread, const struct action *action)
+bool on_heap(struct machine *machine, struct process *process, struct thread *thread,
+             const struct action *action)
 {
     /* Threads of no known process may well be of one, and free each other's blocks. */
-    bool has_process = thread && is_known(thread->process->pid);
-    struct heap *heap = made(has_process ? &thread->process->heap : &machine->stray_heap);
-    if (action->heap.freed_address && !free_block(machine, heap, thread, &action->heap) &&
-        has_process && machine->stray_heap) {
-        free_block(machine, machine->stray_heap, thread, &action->heap);
-    }
+    bool has_process = process && is_known(process->pid);
+    struct heap *heap = made(has_process ? &process->heap : &machine->stray_heap);
+    bool is_matched = !action->heap.freed_address ||
+                      free_block(machine, heap, thread, &action->heap) ||
+                      (has_process && machine->stray_heap &&
+                       free_block(machine, machine->stray_heap, thread, &action->heap));
     if (action->heap.address) {
-        allocate(machine, heap, thread, action);
+        allocate(machine, heap, process, thread, action);
     }
+    if (thread) {
+        thread->heap_call_ts = machine->now;
+    }
+    return is_matched;
 }
 
 static void set_source(struct heap *heir, struct heap *source, int64_t inherits_before)
@@ -179,22 +231,53 @@ void heap_inherit(struct machine *machine, struct process *child, struct process
     }
 }
 
+static int compare_ages(const void *left, const void *right)
+{
+    int64_t a = (*(struct block *const *)left)->row.key.order;
+    int64_t b = (*(struct block *const *)right)->row.key.order;
+    return (a > b) - (a < b);
+}
+
+/* In the order that they began, in which the store takes them fastest. */
+static void end_blocks(struct machine *machine, struct heap *heap, int64_t end_ts)
+{
+    ARRAY(struct block *) blocks = {0};
+    size_t cursor = 0;
+    for (struct block *block; (block = map_next(&heap->blocks, &cursor));) {
+        *ARRAY_ADD(blocks) = block;
+    }
+    map_free(&heap->blocks, NULL);
+    if (blocks.count > 0) {
+        qsort(blocks.items, blocks.count, sizeof(struct block *), compare_ages);
+    }
+    for (size_t i = 0; i < blocks.count; i++) {
+        struct block *block = blocks.items[i];
+        if (!machine->is_finishing) {
+            bequeath(heap, block);
+        }
+        if (!block->is_inherited) {
+            write_block(machine, block, end_ts, NULL, EDGE_UNSEEN);
+        }
+        free(block);
+        /* Otherwise a large heap would be in memory twice, as blocks and as rows. */
+        if ((i + 1) % BLOCKS_PER_TRIM == 0) {
+            malloc_trim(0);
+        }
+    }
+    free(blocks.items);
+}
+
 void heap_end(struct machine *machine, struct heap **heap, int64_t end_ts)
 {
     struct heap *ending = *heap;
     if (!ending) {
         return;
     }
-    size_t cursor = 0;
-    for (struct block *block; (block = map_next(&ending->blocks, &cursor));) {
-        drop_displaced(machine, block);
-        if (!machine->is_finishing) {
-            bequeath(ending, block);
-        }
-        if (!block->is_inherited) {
-            write_block(machine, block, end_ts, NULL, EDGE_UNSEEN);
-        }
+    end_blocks(machine, ending, end_ts);
+    for (size_t i = 0; i < ending->displaced.count; i++) {
+        write_lost(machine, ending->displaced.items[i]);
     }
+    free(ending->displaced.items);
     struct heap *next = NULL;
     for (struct heap *heir = LIST_FIRST(&ending->heirs); heir; heir = next) {
         next = LIST_NEXT(heir, among_heirs);
@@ -203,7 +286,24 @@ void heap_end(struct machine *machine, struct heap **heap, int64_t end_ts)
     if (ending->source) {
         LIST_REMOVE(ending, among_heirs);
     }
-    map_free(&ending->blocks, free);
     free(ending);
     *heap = NULL;
+}
+
+void heap_end_all_but(struct machine *machine, struct process *process, const struct thread *kept)
+{
+    struct heap *ending = process->heap;
+    struct heap *heap = NULL;
+    size_t cursor = 0;
+    for (struct block *block; ending && (block = map_next(&ending->blocks, &cursor));) {
+        if (block->thread_id == kept->id && !block->is_inherited) {
+            map_put(&made(&heap)->blocks, (uint64_t)block->address, block);
+        }
+    }
+    cursor = 0;
+    for (struct block *block; heap && (block = map_next(&heap->blocks, &cursor));) {
+        map_remove(&ending->blocks, (uint64_t)block->address);
+    }
+    heap_end(machine, &process->heap, machine->now);
+    process->heap = heap;
 }

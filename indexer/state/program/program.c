@@ -8,12 +8,52 @@
 #include "indexer/state/program/stacks.h"
 #include "indexer/state/strings.h"
 #include "indexer/state/threads.h"
+#include "indexer/state/user_threads.h"
+
+/* The event is missing from some thread's rows, and it could be any. */
+static void note_unplaced(struct machine *machine, const struct action *action)
+{
+    if (action->context && action->context->is_user_space &&
+        (machine->options.has_switches || is_known(action->context->vtid))) {
+        machine->user_loss_until = later_of(machine->user_loss_until, machine->now + 1);
+    }
+}
+
+static struct process *process_of_event(struct machine *machine, struct thread *thread,
+                                        const struct action *action)
+{
+    return thread ? thread->process : user_process_of(machine, action->context);
+}
+
+static void apply_to_heap(struct machine *machine, struct thread *thread,
+                          const struct action *action)
+{
+    struct process *process = process_of_event(machine, thread, action);
+    if (!on_heap(machine, process, thread, action) && !process) {
+        note_unplaced(machine, action);
+    }
+}
+
+/* One thread of the tracer's makes all of a program's dumps, so another shows a new program. */
+static void begin_dump(struct machine *machine, struct process *process, struct thread *dumper)
+{
+    if (dumper && address_space_changes_dumper(process, dumper)) {
+        for (struct thread *thread = LIST_FIRST(&process->threads); thread;
+             thread = LIST_NEXT(thread, in_process)) {
+            program_end_thread(machine, thread);
+        }
+        heap_end_all_but(machine, process, dumper);
+        address_space_end(machine, process);
+    }
+    on_dump_maps(machine, process, dumper);
+}
 
 static void apply_to_thread(struct machine *machine, struct thread *thread,
                             const struct action *action)
 {
     if (!thread) {
         machine->program_events_without_thread++;
+        note_unplaced(machine, action);
     } else if (action->kind == ACTION_SPAN_ENTRY) {
         on_span_entry(machine, thread, &action->span);
     } else if (action->kind == ACTION_SPAN_EXIT) {
@@ -28,7 +68,7 @@ static void apply_to_thread(struct machine *machine, struct thread *thread,
 static void apply_to_address_space(struct machine *machine, struct thread *thread,
                                    const struct action *action)
 {
-    struct process *process = thread ? thread->process : NULL;
+    struct process *process = process_of_event(machine, thread, action);
     if (is_known(action->map.pid)) {
         process = process_of_pid(machine, action->map.pid);
     }
@@ -36,7 +76,8 @@ static void apply_to_address_space(struct machine *machine, struct thread *threa
         return;
     }
     if (action->kind == ACTION_DUMP_MAPS) {
-        on_dump_maps(machine, process);
+        begin_dump(machine, process,
+                   action->context && is_known(action->context->vtid) ? thread : NULL);
     } else if (action->kind == ACTION_MAP) {
         on_map(machine, process, &action->map);
     } else if (action->kind == ACTION_IDENTIFY) {
@@ -57,7 +98,7 @@ void program_apply(struct machine *machine, struct thread *current, const struct
         apply_to_thread(machine, thread, action);
         break;
     case ACTION_HEAP:
-        on_heap(machine, thread, action);
+        apply_to_heap(machine, thread, action);
         break;
     case ACTION_DUMP_MAPS:
     case ACTION_MAP:
@@ -164,6 +205,7 @@ void program_fork(struct machine *machine, struct thread *child, struct thread *
         address_space_inherit(child->process, parent->process);
         heap_inherit(machine, child->process, parent->process);
         spans_inherit(machine, child, parent);
+        user_thread_fork(child, parent);
     }
 }
 
@@ -172,6 +214,7 @@ void program_begin_exec(struct machine *machine, struct thread *thread)
     program_end_thread(machine, thread);
     program_end(machine, thread->process, machine->now);
     thread->process->is_in_exec = true;
+    thread->inherited_vtid = 0;
 }
 
 void program_finish_exec(struct machine *machine, struct thread *thread)

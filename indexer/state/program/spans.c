@@ -8,6 +8,8 @@
 enum {
     /* A stack this deep has lost its exits, and is begun afresh. */
     MAX_SPAN_DEPTH = 64 * 1024,
+    /* Bounds the search for a caller that is not instrumented. */
+    MAX_JUMP_DEPTH = 256,
 };
 
 static bool is_marked(const struct span *span)
@@ -83,13 +85,16 @@ static void pop(struct machine *machine, struct thread *thread, enum edge end)
     split_time(machine, thread, span, row);
     if (thread->spans.count > 0) {
         span[-1].nested_dur += dur;
+    } else if (row->status_id == STATUS_LOST && !is_marked(span)) {
+        thread->has_lost_callers = true;
     }
 }
 
 struct stack spans_stack(struct machine *machine, const struct thread *thread, size_t depth)
 {
     if (depth == 0) {
-        return (struct stack){0};
+        return thread && thread->has_lost_callers ? stack_of_unknown_callers(machine)
+                                                  : (struct stack){0};
     }
     /* After a loss the span may have ended, or have others open inside it. */
     const struct span *span = &thread->spans.items[depth - 1];
@@ -123,12 +128,47 @@ static struct span span_of(struct machine *machine, struct thread *thread,
     return span;
 }
 
+/* An inlined function reports the call site of the one that it is in. */
+static const struct span *host_of(const struct thread *thread, const struct span_action *action)
+{
+    const struct span *top =
+        thread->spans.count ? &thread->spans.items[thread->spans.count - 1] : NULL;
+    return top && action->call_site && action->call_site == top->call_site ? top : NULL;
+}
+
+/* A call from a function further down shows that a longjmp has left those above it. */
+static void unwind_to_caller(struct machine *machine, struct thread *thread, int64_t call_site)
+{
+    int64_t caller = function_at(machine, thread->process, (uint64_t)call_site - 1);
+    size_t depth = thread->spans.count;
+    size_t lowest = depth > MAX_JUMP_DEPTH ? depth - MAX_JUMP_DEPTH : 0;
+    for (; is_known(caller) && depth > lowest; depth--) {
+        const struct span *span = &thread->spans.items[depth - 1];
+        if (is_marked(span) || machine->user_loss_until > span->row.key.ts) {
+            return;
+        }
+        if (span->address == caller || span->host == caller) {
+            while (thread->spans.count > depth) {
+                pop(machine, thread, EDGE_UNSEEN);
+            }
+            return;
+        }
+    }
+}
+
 void on_span_entry(struct machine *machine, struct thread *thread, const struct span_action *action)
 {
     if (thread->spans.count == MAX_SPAN_DEPTH) {
         spans_end(machine, thread);
     }
-    push(machine, thread, span_of(machine, thread, action), EDGE_SEEN);
+    const struct span *host = host_of(thread, action);
+    if (!host && action->call_site && thread->spans.count > 1) {
+        unwind_to_caller(machine, thread, action->call_site);
+    }
+    struct span span = span_of(machine, thread, action);
+    span.call_site = action->call_site;
+    span.host = host ? host->host : span.address;
+    push(machine, thread, span, EDGE_SEEN);
 }
 
 static bool ends(const struct span_action *action, const struct span *span)
@@ -174,4 +214,5 @@ void spans_end(struct machine *machine, struct thread *thread)
     free(thread->spans.items);
     thread->spans.items = NULL;
     thread->spans.capacity = 0;
+    thread->has_lost_callers = false;
 }

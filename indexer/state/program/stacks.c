@@ -52,10 +52,10 @@ static struct frame frame_of_entry(struct machine *machine, struct process *proc
 }
 
 /* A caller that lies in the innermost span's own function takes its place, as it has the line. */
-static uint32_t stack_of_caller(struct machine *machine, struct thread *thread,
-                                const struct stack_entry *caller)
+static uint32_t stack_of_caller(struct machine *machine, struct process *process,
+                                const struct thread *thread, const struct stack_entry *caller)
 {
-    struct frame frame = frame_of_entry(machine, thread ? thread->process : NULL, caller);
+    struct frame frame = frame_of_entry(machine, process, caller);
     size_t depth = thread ? thread->spans.count : 0;
     if (depth > 0 && is_known(frame.into_function) &&
         code_address(caller) - (uint64_t)frame.into_function ==
@@ -65,12 +65,12 @@ static uint32_t stack_of_caller(struct machine *machine, struct thread *thread,
     return stack_push(machine, spans_stack(machine, thread, depth), frame.id).id;
 }
 
-uint32_t stack_id_of(struct machine *machine, struct thread *thread,
+uint32_t stack_id_in(struct machine *machine, struct process *process, const struct thread *thread,
                      const struct recorded_stack *recorded)
 {
     size_t count = recorded ? recorded->count : 0;
     if (count > 0 && recorded->is_caller_only) {
-        return stack_of_caller(machine, thread, recorded->entries);
+        return stack_of_caller(machine, process, thread, recorded->entries);
     }
     struct stack stack = {0};
     if (count > 0 && recorded->is_cut) {
@@ -78,7 +78,6 @@ uint32_t stack_id_of(struct machine *machine, struct thread *thread,
     } else if (thread && (count == 0 || recorded->entries[count - 1].is_kernel)) {
         stack = spans_stack(machine, thread, thread->spans.count);
     }
-    struct process *process = thread ? thread->process : NULL;
     while (count > 0) {
         struct stack_entry entry = recorded->entries[--count];
         if (count > 0 && was_interrupted_at_start(machine->options.symbols, &entry,
@@ -88,4 +87,10 @@ uint32_t stack_id_of(struct machine *machine, struct thread *thread,
         stack = stack_push(machine, stack, frame_of_entry(machine, process, &entry).id);
     }
     return stack.id;
+}
+
+uint32_t stack_id_of(struct machine *machine, struct thread *thread,
+                     const struct recorded_stack *recorded)
+{
+    return stack_id_in(machine, thread ? thread->process : NULL, thread, recorded);
 }

@@ -9,3 +9,7 @@
  */
 uint32_t stack_id_of(struct machine *machine, struct thread *thread,
                      const struct recorded_stack *recorded);
+
+/* The same where the process may be known though the thread is not. */
+uint32_t stack_id_in(struct machine *machine, struct process *process, const struct thread *thread,
+                     const struct recorded_stack *recorded);
