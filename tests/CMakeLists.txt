@@ -36,5 +36,6 @@ target_link_libraries(write_trace PRIVATE tracelite_test_support)
 
 add_subdirectory(benchmark)
 add_subdirectory(programs)
+add_dependencies(tracelite_test_support recorded_programs)
 add_subdirectory(report)
 add_subdirectory(symbols)

@@ -6,6 +6,7 @@ link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
 set(CMAKE_C_VISIBILITY_PRESET default)
 
 add_executable(leaky leaky.c)
+add_executable(awkward awkward.c)
 
 foreach(name first other)
   add_library(${name}_plugin MODULE plugin.c)
@@ -13,4 +14,4 @@ foreach(name first other)
 endforeach()
 
 add_custom_target(recorded_programs)
-add_dependencies(recorded_programs leaky first_plugin other_plugin)
+add_dependencies(recorded_programs leaky awkward first_plugin other_plugin)
