@@ -135,6 +135,14 @@ void codec_map(struct codec *codec, struct map *map, value_transfer *transfer, v
     free(sorted);
 }
 
+void *codec_number_value(void *codec, uint64_t key, void *value)
+{
+    (void)key;
+    int64_t *number = value ? value : xcalloc(1, sizeof *number);
+    TRANSFER((struct codec *)codec, *number);
+    return number;
+}
+
 void links_add(struct links *links, const void *object)
 {
     *ARRAY_ADD(links->objects) = (void *)object;

@@ -83,6 +83,9 @@ typedef void *value_transfer(void *context, uint64_t key, void *value);
 /* In the order of its keys. A key that is loaded twice is refused. */
 void codec_map(struct codec *codec, struct map *map, value_transfer *transfer, void *context);
 
+/* For a map whose values are each an int64_t from xmalloc(). */
+void *codec_number_value(void *codec, uint64_t key, void *value);
+
 /* Objects of one kind that pointers lead to. Starts as all zeros, and ends with links_free(). */
 struct links {
     ARRAY(void *) objects;

@@ -50,6 +50,7 @@ add_library(tracelite_indexer STATIC
   state/program/spans.c
   state/program/stacks.c
   state/saved/descriptors.c
+  state/saved/frames.c
   state/saved/hardware.c
   state/saved/machine.c
   state/saved/processes.c

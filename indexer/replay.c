@@ -356,6 +356,7 @@ void replay_transfer(struct replay *replay, struct codec *codec)
     TRANSFER_TALLY(codec, replay->totals.events);
     TRANSFER_WITHIN(codec, replay->totals.lost_events, 0, INT64_MAX);
     TRANSFER_WITHIN(codec, replay->warnings, 0, UINT32_MAX);
+    TRANSFER_WITHIN(codec, replay->tracer_warnings, 0, UINT32_MAX);
     transfer_message(codec, &replay->first_damage);
     transfer_message(codec, &replay->latest_damage);
     transfer_histories(replay, codec);

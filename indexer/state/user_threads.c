@@ -20,11 +20,6 @@ enum match {
     MATCH_CERTAIN,
 };
 
-/* The tids that have had one vtid in some namespace. */
-struct namesakes {
-    ARRAY(int64_t) tids;
-};
-
 /* The best of the threads that were offered, and how many are as good. */
 struct choice {
     struct thread *thread;

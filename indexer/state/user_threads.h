@@ -3,6 +3,11 @@
 
 #include "indexer/state/model.h"
 
+/* The tids that have had one vtid in some namespace. */
+struct namesakes {
+    ARRAY(int64_t) tids;
+};
+
 /* NULL unless the trace singles one out. `cpu` may be NULL. */
 struct thread *user_thread_of(struct machine *machine, struct cpu *cpu,
                               const struct event_context *context);

@@ -213,6 +213,15 @@ void kallsyms_anchor(struct kallsyms *table, struct text name, uint64_t address)
     }
 }
 
+void kallsyms_transfer_anchor(struct kallsyms *table, struct codec *codec)
+{
+    struct kallsyms none = {0};
+    table = table ? table : &none;
+    TRANSFER(codec, table->shift);
+    TRANSFER_FLAG(codec, table->is_anchored);
+    TRANSFER_FLAG(codec, table->is_other_kernel);
+}
+
 struct kernel_place kallsyms_find(const struct kallsyms *table, uint64_t address)
 {
     if (table->is_other_kernel) {

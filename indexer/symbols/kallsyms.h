@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "common/codec.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -21,4 +22,8 @@ struct kallsyms *kallsyms_read(const char *path, struct error *error);
 void kallsyms_free(struct kallsyms *table);
 
 void kallsyms_anchor(struct kallsyms *table, struct text name, uint64_t address);
+
+/* `table` may be NULL. */
+void kallsyms_transfer_anchor(struct kallsyms *table, struct codec *codec);
+
 struct kernel_place kallsyms_find(const struct kallsyms *table, uint64_t address);

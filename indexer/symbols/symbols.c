@@ -321,6 +321,11 @@ void symbols_anchor_kernel(struct symbols *symbols, struct text name, uint64_t a
     }
 }
 
+void symbols_transfer(struct symbols *symbols, struct codec *codec)
+{
+    kallsyms_transfer_anchor(symbols->kallsyms, codec);
+}
+
 struct code_place symbols_find_in_kernel(struct symbols *symbols, uint64_t address)
 {
     struct kernel_place place = {

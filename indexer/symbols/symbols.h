@@ -6,6 +6,7 @@
 
 #include <stdint.h>
 
+#include "common/codec.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -57,5 +58,8 @@ bool symbols_has_fixed_address(struct symbols *symbols, const struct binary_iden
 
 /* The trace gives a kernel symbol's address, by which a table from another boot is moved. */
 void symbols_anchor_kernel(struct symbols *symbols, struct text name, uint64_t address);
+
+/* Saves or loads what such addresses have shown. */
+void symbols_transfer(struct symbols *symbols, struct codec *codec);
 
 struct code_place symbols_find_in_kernel(struct symbols *symbols, uint64_t address);

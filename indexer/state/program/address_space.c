@@ -2,31 +2,7 @@
 
 #include <stdlib.h>
 
-enum {
-    /* The kernel's usual limit for all mappings; only those of code come here. */
-    MAX_MAPPINGS = 64 * 1024,
-    MAX_WAITING_FRAMES = 16 * 1024,
-};
-
-struct mapping {
-    uint64_t start, end;
-    uint64_t position; /* of `start` in the binary */
-    struct binary *binary;
-    bool awaits_build_id;
-    int64_t opens; /* by dlopen; 0 if it has some other reason to stay */
-};
-
-struct waiting_frame {
-    uint64_t address;
-    uint32_t id;
-};
-
-struct address_space {
-    ARRAY(struct mapping) mappings; /* in order, and apart */
-    ARRAY(struct waiting_frame *) waiting;
-    struct map waiting_by_address;
-    uint32_t dumper_id; /* the thread that made the last dump, or 0 */
-};
+#include "indexer/state/program/mappings.h"
 
 static struct address_space *space_of(struct process *process)
 {

@@ -1,26 +1,17 @@
 #include "indexer/state/program/frames.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#include "indexer/state/program/frame_index.h"
 
 enum {
     MAX_REMEMBERED_BYTES = 48 * 1024 * 1024,
     BYTES_PER_ENTRY = 64,
     MAX_WARNINGS = 5,
     HEX_BYTES = sizeof "0x" + 2 * sizeof(uint64_t),
-};
-
-struct frame_index {
-    struct text_map binaries;
-    ARRAY(struct binary *) all_binaries;
-    struct binary kernel;
-    struct text_map named; /* the frames that are in no binary */
-    struct map stacks;     /* by parent and frame */
-    size_t remembered_bytes;
-    uint32_t last_frame_id, last_stack_id;
-    unsigned warnings;
-    struct buffer key, name;
 };
 
 /* What a row of frames is made from. */
@@ -61,13 +52,20 @@ static void *remember(struct frame_index *index, const void *entry, size_t size,
     return memcpy(xmalloc(size), entry, size);
 }
 
+/* Keys are saved, so they are the same on every machine. */
+static void append_number(struct buffer *key, uint64_t number)
+{
+    uint64_t little_endian = htole64(number);
+    buffer_append(key, &little_endian, sizeof little_endian);
+}
+
 static struct text key_of(struct frame_index *index, const struct text *parts, size_t count,
                           int64_t number)
 {
     index->key.length = 0;
-    buffer_append(&index->key, &number, sizeof number);
+    append_number(&index->key, (uint64_t)number);
     for (size_t i = 0; i < count; i++) {
-        buffer_append(&index->key, &parts[i].length, sizeof parts[i].length);
+        append_number(&index->key, parts[i].length);
         if (parts[i].length > 0) {
             buffer_append(&index->key, parts[i].data, parts[i].length);
         }
@@ -77,8 +75,10 @@ static struct text key_of(struct frame_index *index, const struct text *parts, s
 
 static struct text copy_of(struct text text)
 {
-    return text.length ? (struct text){xstrndup(text.data, text.length), text.length}
-                       : (struct text){0};
+    if (text.length == 0) {
+        return (struct text){0};
+    }
+    return (struct text){memcpy(xcalloc(text.length + 1, 1), text.data, text.length), text.length};
 }
 
 struct binary *binary_of(struct machine *machine, const struct binary_identity *identity,

@@ -6,8 +6,6 @@
 #include "indexer/state/thread_states.h"
 
 enum {
-    /* A stack this deep has lost its exits, and is begun afresh. */
-    MAX_SPAN_DEPTH = 64 * 1024,
     /* Bounds the search for a caller that is not instrumented. */
     MAX_JUMP_DEPTH = 256,
 };

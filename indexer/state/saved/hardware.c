@@ -58,6 +58,8 @@ static void transfer_cpu(struct transfer *transfer, struct cpu *cpu)
     TRANSFER(codec, cpu->prio);
     TRANSFER(codec, cpu->previous_tid);
     TRANSFER_WITHIN(codec, cpu->previous_thread_id, 0, transfer->machine->last_thread_id);
+    TRANSFER(codec, cpu->doubted_vtid);
+    transfer_time(transfer, &cpu->doubted_since);
     transfer_interrupts(transfer, cpu);
     TRANSFER_WITHIN(codec, cpu->loss_until, 0, INT64_MAX);
     TRANSFER_WITHIN(codec, cpu->gaps, 0, INT32_MAX);

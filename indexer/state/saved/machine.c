@@ -6,6 +6,7 @@
 #include "indexer/state/saved/transfer.h"
 #include "indexer/state/strings.h"
 #include "indexer/state/threads.h"
+#include "indexer/state/user_threads.h"
 
 enum {
     MAX_FAULT_KINDS = 64,
@@ -166,12 +167,15 @@ static void transfer_log_pieces(struct transfer *transfer)
     }
 }
 
-static void *transfer_table_owner(void *codec, uint64_t address, void *value)
+static void *transfer_namesakes(void *codec, uint64_t vtid, void *value)
 {
-    (void)address;
-    int64_t *tid = value ? value : xcalloc(1, sizeof *tid);
-    TRANSFER((struct codec *)codec, *tid);
-    return tid;
+    (void)vtid;
+    struct namesakes *namesakes = value ? value : xcalloc(1, sizeof *namesakes);
+    for (size_t i = 0; codec_flag(codec, i < namesakes->tids.count); i++) {
+        int64_t *tid = ARRAY_AT(namesakes->tids, i);
+        TRANSFER((struct codec *)codec, *tid);
+    }
+    return namesakes;
 }
 
 static void transfer_parts(struct transfer *transfer)
@@ -190,7 +194,8 @@ static void transfer_parts(struct transfer *transfer)
     transfer_log_pieces(transfer);
     transfer_interrupt_names(transfer);
     transfer_block_layer(transfer);
-    codec_map(codec, &machine->tids_by_table_address, transfer_table_owner, codec);
+    codec_map(codec, &machine->tids_by_table_address, codec_number_value, codec);
+    codec_map(codec, &machine->namesakes_by_vtid, transfer_namesakes, codec);
     transfer_frames(transfer);
     transfer_processes(transfer);
     transfer_cpus(transfer);

@@ -62,8 +62,10 @@ static void transfer_process(struct transfer *transfer, struct process *process)
     TRANSFER_WITHIN(codec, process->cpu_dur, 0, MAX_LOADED_TS);
     TRANSFER(codec, process->vpid);
     TRANSFER(codec, process->pid_ns);
+    TRANSFER_FLAG(codec, process->logs_own_pid);
     TRANSFER_FLAG(codec, process->leader_is_gone);
     TRANSFER_FLAG(codec, process->an_end_was_missed);
+    TRANSFER_FLAG(codec, process->was_seen_to_end);
     transfer_members(transfer, process, &process->threads, transfer_live_thread, !has_its_pid);
     if (!is_known(process->pid)) {
         transfer_members(transfer, process, &process->unwritten, transfer_retired_thread, false);

@@ -87,6 +87,7 @@ static void transfer_scheduling(struct transfer *transfer, struct thread *thread
     TRANSFER(codec, thread->slept_dur);
     TRANSFER(codec, thread->state_syscall_id);
     transfer_optional_time(transfer, &thread->left_cpu_ts);
+    TRANSFER_WITHIN(codec, thread->left_cpu, 0, INT32_MAX);
     TRANSFER_WITHIN(codec, thread->trap_count, 0, MAX_SLEEPING_TRAPS);
     for (size_t i = 0; i < thread->trap_count; i++) {
         TRANSFER(codec, thread->trap_numbers[i]);
@@ -123,6 +124,7 @@ void transfer_live_thread(struct transfer *transfer, struct thread *thread)
     transfer_waker(transfer, &thread->waker);
     TRANSFER_FLAG(codec, thread->has_early_waker);
     TRANSFER(codec, thread->former_tid);
+    TRANSFER(codec, thread->inherited_vtid);
     TRANSFER_FLAG(codec, thread->is_in_namespace);
     TRANSFER_FLAG(codec, thread->is_freed);
     TRANSFER_FLAG(codec, thread->was_only_dumped);

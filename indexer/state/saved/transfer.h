@@ -61,7 +61,11 @@ void transfer_cpus(struct transfer *transfer);
 void transfer_interrupt_names(struct transfer *transfer);
 void transfer_block_layer(struct transfer *transfer);
 
-/* program.c. Frames come before threads, and the rest after processes. */
+/* frames.c. Frames come before all that refers to them. An id may be 0, for none. */
 void transfer_frames(struct transfer *transfer);
+void transfer_frame_id(struct transfer *transfer, uint32_t *id);
+void transfer_stack_id(struct transfer *transfer, uint32_t *id);
+
+/* program.c. Address spaces and heaps come after processes. */
 void transfer_thread_program(struct transfer *transfer, struct thread *thread);
 void transfer_programs(struct transfer *transfer);
