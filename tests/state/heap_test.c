@@ -176,6 +176,17 @@ static void a_late_realloc_finds_its_block_however_often_the_address_was_reused(
     expect_rows(db, "SELECT bytes, freed_ts FROM allocations", "1|50; 2|20; 3|40; 4|NULL; 5|NULL");
 }
 
+static void threads_of_unknown_processes_may_hold_one_address_each(void **state)
+{
+    (void)state;
+    struct db *db = index_script("@userspace; @context vtid;"
+                                 "0 cpu0 lttng_ust_libc:malloc size=1 ptr=16 ctx.vtid=5;"
+                                 "10 cpu0 lttng_ust_libc:malloc size=2 ptr=16 ctx.vtid=6;"
+                                 "20 cpu0 lttng_ust_libc:free ptr=16 ctx.vtid=5;"
+                                 "30 cpu0 lttng_ust_libc:free ptr=16 ctx.vtid=6");
+    expect_rows(db, "SELECT bytes, freed_ts FROM allocations", "1|20; 2|30");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +199,7 @@ int main(void)
         cmocka_unit_test(an_exec_ends_the_heap),
         cmocka_unit_test(every_free_finds_its_block_through_any_forks),
         cmocka_unit_test(a_late_realloc_finds_its_block_however_often_the_address_was_reused),
+        cmocka_unit_test(threads_of_unknown_processes_may_hold_one_address_each),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -122,11 +122,31 @@ static bool free_displaced(struct machine *machine, struct heap *heap, const str
     return true;
 }
 
+/* Threads of no known process may also be of several, which use the same addresses. */
+static bool free_own_namesake(struct machine *machine, struct heap *heap,
+                              const struct thread *thread, int64_t address)
+{
+    if (heap != machine->stray_heap || !thread) {
+        return false;
+    }
+    const struct block *newest = map_get(&heap->blocks, (uint64_t)address);
+    size_t place = newest && newest->thread_id == thread->id ? 0 : heap->displaced.count;
+    while (place-- > 0) {
+        const struct block *block = &heap->displaced.items[place].block;
+        if (block->address == address && block->thread_id == thread->id) {
+            write_freed(machine, heap, thread, take_displaced(heap, place).block);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* False if the heap has no such block, as when it was allocated before the trace. */
 static bool free_block(struct machine *machine, struct heap *heap, const struct thread *thread,
                        const struct heap_action *action)
 {
-    if (free_displaced(machine, heap, thread, action)) {
+    if (free_own_namesake(machine, heap, thread, action->freed_address) ||
+        free_displaced(machine, heap, thread, action)) {
         return true;
     }
     struct block *block = map_get(&heap->blocks, (uint64_t)action->freed_address);
