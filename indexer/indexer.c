@@ -135,7 +135,8 @@ static bool find_symbols(struct job *job, struct error *error)
         .sysroot = job->options->sysroot,
         .kallsyms = job->options->kallsyms,
         .hostname = input_info(job->input)->hostname,
-        .recorded_ns = job->span.has_epoch ? job->span.start_ns : 0,
+        .recorded_ns =
+            job->span.has_epoch ? job->span.start_ns + input_info(job->input)->date_error : 0,
     };
     job->symbols = symbols_new(&options, error);
     return job->symbols != NULL;

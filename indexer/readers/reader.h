@@ -26,7 +26,8 @@ struct input_info {
     const char *tracer; /* "lttng-modules 2.13.9, lttng-ust 2.13" */
     const char *hostname;
     const char *kernel;
-    int64_t cpus; /* of the machine, where no stream belongs to one; otherwise 0 */
+    int64_t cpus;       /* of the machine, where no stream belongs to one; otherwise 0 */
+    int64_t date_error; /* how much later than its date the trace can have begun */
     bool has_epoch;
     /* It does not say which events were enabled, so a type enters the catalog when first read. */
     bool finds_types_late;

@@ -17,16 +17,29 @@ static void write_spoilt(const char *path, struct text whole, unsigned round, ui
     buffer_free(&copy);
 }
 
-unsigned count_readable_corruptions(const char *path, unsigned copies)
+static unsigned count_readable(const char *trace, const char *path, struct text whole,
+                               unsigned copies)
 {
-    struct text whole = contents_of(path);
-    const char *copy_path = path_in(new_scratch_folder(), "copy");
     uint64_t seed = 1;
     unsigned readable = 0;
     for (unsigned round = 0; round < copies; round++) {
-        write_spoilt(copy_path, whole, round, &seed);
-        readable += !starts_with(transcribe(copy_path, SHOW_ALL), "error: ");
+        write_spoilt(path, whole, round, &seed);
+        readable += !starts_with(transcribe(trace, SHOW_ALL), "error: ");
     }
+    return readable;
+}
+
+unsigned count_readable_corruptions(const char *path, unsigned copies)
+{
+    const char *copy_path = path_in(new_scratch_folder(), "copy");
+    return count_readable(copy_path, copy_path, contents_of(path), copies);
+}
+
+unsigned count_readable_parts(const char *trace, const char *path, unsigned copies)
+{
+    struct text whole = contents_of(path);
+    unsigned readable = count_readable(trace, path, whole, copies);
+    write_test_file(path, whole.data, whole.length);
     return readable;
 }
 

@@ -7,5 +7,8 @@
  */
 unsigned count_readable_corruptions(const char *path, unsigned copies);
 
+/* The same for a trace of several files, with its file `path` spoilt in place. */
+unsigned count_readable_parts(const char *trace, const char *path, unsigned copies);
+
 /* Runs `index` on `trace` with its file `path` spoilt in place: it succeeds, or says why not. */
 void expect_survives_damage(const char *trace, const char *path, unsigned rounds);

@@ -57,7 +57,8 @@ static void put_notice(struct buffer *out, const struct notice *notice,
                        const struct input_info *info)
 {
     static const char *const kinds[] = {"BEGIN", "LOSS", "GAP", "RESUME", "FAULT"};
-    static const char *const causes[] = {"", " events", " packets", " damage", " text", " order"};
+    static const char *const causes[] = {"",      " events", " packets", " damage",
+                                         " text", " order",  " remark",  " warning"};
     buffer_printf(out, "%s%s", kinds[notice->kind], causes[notice->cause]);
     if (notice->kind != NOTICE_LOSS) {
         return;

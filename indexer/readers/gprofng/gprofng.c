@@ -194,6 +194,7 @@ static void describe(struct collection *collection)
         .hostname = first->hostname,
         .kernel = release ? release + 1 : NULL,
         .cpus = first->cpus,
+        .date_error = NS_PER_SECOND,
         .has_epoch = first->clock_offset != 0,
         .clock_offset = first->clock_offset,
     };

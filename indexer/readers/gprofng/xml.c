@@ -30,6 +30,7 @@ static struct {
 } expat;
 
 enum {
+    ESCAPE_BYTES = 4,
     MAX_LINE_BYTES = 4 * 1024 * 1024,
     NS_PER_SECOND = 1000000000,
     /* Some 60 years, so that a sum of a few times cannot overflow. */
@@ -57,12 +58,27 @@ bool xml_load(struct error *error)
     return is_whole || error_set(error, LIBRARY_NAME " lacks a function of expat");
 }
 
-/* Undoes expat's conversion to UTF-8. */
+/* The collector writes a byte that is not printable ASCII as %xx%. 0 if there is none here. */
+static unsigned escaped_byte(const char *text, size_t length)
+{
+    if (length < ESCAPE_BYTES || text[0] != '%' || !isxdigit((unsigned char)text[1]) ||
+        !isxdigit((unsigned char)text[2]) || text[3] != '%') {
+        return 0;
+    }
+    unsigned byte = (unsigned)strtoul(text + 1, NULL, 16);
+    return byte < ' ' || byte > '~' ? byte : 0;
+}
+
+/* Undoes that, and expat's conversion to UTF-8. */
 static void append_original(struct buffer *out, const char *utf8, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
         unsigned byte = (unsigned char)utf8[i];
-        if ((byte & 0xfe) == 0xc2 && i + 1 < length) {
+        unsigned escaped = escaped_byte(utf8 + i, length - i);
+        if (escaped) {
+            byte = escaped;
+            i += ESCAPE_BYTES - 1;
+        } else if ((byte & 0xfe) == 0xc2 && i + 1 < length) {
             byte = byte << 6 | ((unsigned char)utf8[++i] & 0x3f);
         }
         buffer_append_char(out, (char)byte);

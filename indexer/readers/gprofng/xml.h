@@ -1,7 +1,7 @@
 /*
- * The collector's XML, which is not well formed: it has no root, is padded with NULs, leaves paths
- * unescaped and may stop anywhere. Each line is mended and parsed by itself, so a bad one costs
- * no other.
+ * The collector's XML, which is not well formed: it has no root, is padded with NULs, can leave
+ * paths unescaped and may stop anywhere. Each line is mended and parsed by itself, so a bad one
+ * costs no other.
  */
 #pragma once
 
