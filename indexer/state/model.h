@@ -97,6 +97,7 @@ struct thread {
     int64_t cpu_dur; /* of its finished slices */
 
     enum thread_state state;
+    int32_t left_cpu; /* at left_cpu_ts */
     struct interval state_row;
     int64_t reason_id, target_cpu;
     int64_t state_syscall_id;
@@ -111,7 +112,6 @@ struct thread {
     size_t trap_count; /* that it was in when it left its CPU, the outermost first */
     int64_t trap_numbers[MAX_SLEEPING_TRAPS];
     ARRAY(struct span) spans;
-    bool has_lost_callers; /* a loss may hide calls that are open around all of those */
     struct time_split time_in_spans;
     struct lock_wait lock_wait;
     int64_t heap_call_ts;     /* of its last */
@@ -126,11 +126,11 @@ struct thread {
     int64_t table_address;
     struct namespace_ids namespace_ids;
     int64_t inherited_vtid; /* that its user-space events may still bear after a fork; else 0 */
-    int32_t left_cpu;       /* at left_cpu_ts */
     bool is_in_namespace;
     bool has_exited, is_freed;
     bool was_only_dumped;
-    bool was_exposed; /* to a loss, which may have hidden its end */
+    bool has_lost_callers; /* a loss may hide calls that are open around all of its spans */
+    bool was_exposed;      /* to a loss, which may have hidden its end */
     TAILQ_ENTRY(thread) by_id;
     LIST_ENTRY(thread) in_process;
 };
