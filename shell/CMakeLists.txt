@@ -5,6 +5,7 @@ pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
 add_library(tracelite_shell STATIC
   analysis/analysis.c
   analysis/catalog.c
+  analysis/needs.c
   analysis/request.c
   commands/extract.c
   commands/diff.c
@@ -28,6 +29,8 @@ add_library(tracelite_shell STATIC
   each/spool.c
   each/workers.c
   export/csv.c
+  export/file.c
+  export/folded.c
   export/perfetto.c
   export/perfetto_scheduling.c
   export/perfetto_slices.c
@@ -68,12 +71,14 @@ add_library(tracelite_shell STATIC
   progress.c
   report/calls.c
   report/facts.c
+  report/flames.c
   report/gaps.c
   report/html.c
   report/lanes.c
   report/lengths.c
   report/locks.c
   report/markdown.c
+  report/programs.c
   report/prose.c
   report/report.c
   report/source.c
@@ -89,6 +94,7 @@ add_library(tracelite_shell STATIC
   sql/runner.c
   sql/script.c
   sql/token.c
+  stacks.c
   state.c
   suggestion.c
   warnings.c
@@ -101,8 +107,8 @@ file(GLOB export_sql CONFIGURE_DEPENDS export/*.sql)
 embed_files(tracelite_shell diff_files ${diff_sql})
 embed_files(tracelite_shell export_files ${export_sql})
 # The scripts share one scope, and run in this order.
-set(page page.html page.css data.js format.js view.js brush.js overview.js lanes.js details.js
-         render.js pointer.js keys.js main.js)
+set(page page.html page.css flame.css data.js format.js view.js brush.js overview.js lanes.js details.js
+         render.js pointer.js keys.js flame.js main.js)
 list(TRANSFORM page PREPEND report/page/)
 embed_files(tracelite_shell page_files ${page})
 embed_files(tracelite_shell state_files state.sql)

@@ -16,6 +16,7 @@
 enum {
     VALUE_COLUMN = 22,
     NARROWEST_VALUE = 20,
+    MAX_UNNAMED_OBJECTS = 5,
 };
 
 /* Text being written from queries. The first failure is kept, and later queries do nothing. */
@@ -155,16 +156,46 @@ static void show_issues(struct page *page, sqlite3_stmt *row)
 static void put_losses(struct page *page)
 {
     put_heading(page, "Lost or damaged");
-    int64_t count = for_each_row(
-        page,
-        "SELECT kind, cpu, count(*), count(*) - count(count), sum(count), min(ts),"
-        " max(ts + coalesce(dur, 0)),"
-        " CASE WHEN kind NOT LIKE 'lost%' THEN"
-        "  iif(count(DISTINCT detail) > 1, 'among them: ', '') || min(detail) END "
-        "FROM data_issues GROUP BY kind, cpu ORDER BY kind NOT LIKE 'lost%', kind, cpu",
-        show_issues);
+    int64_t count =
+        for_each_row(page,
+                     "SELECT kind, cpu, count(*), count(*) - count(count), sum(count), min(ts),"
+                     " max(ts + coalesce(dur, 0)),"
+                     " CASE WHEN kind NOT LIKE 'lost%' THEN"
+                     "  iif(count(DISTINCT detail) > 1, 'among them: ', '') || min(detail) END "
+                     "FROM data_issues WHERE kind <> 'missing_symbols'"
+                     " GROUP BY kind, cpu ORDER BY kind NOT LIKE 'lost%', kind, cpu",
+                     show_issues);
     buffer_append_string(page->out, count ? "  The relation data_issues has each one.\n"
                                           : "  No loss or damage was found.\n");
+}
+
+static void show_missing_symbols(struct page *page, sqlite3_stmt *row)
+{
+    enum {
+        DETAIL,
+        NUMBER,
+        COUNT
+    };
+    int64_t number = sqlite3_column_int64(row, NUMBER);
+    if (number == 1) {
+        put_heading(page, "Missing symbols");
+        put_field_and_free(page, "frames with no name",
+                           xasprintf("in %s object%s; no event is lost. Index again with --sysroot "
+                                     "or --kallsyms to name them.",
+                                     count_at(row, COUNT).text, plural_at(row, COUNT)));
+    }
+    put_field(page, "",
+              number <= MAX_UNNAMED_OBJECTS ? text_at(row, DETAIL)
+                                            : "The relation data_issues has the rest.");
+}
+
+static void put_missing_symbols(struct page *page)
+{
+    char *sql = xasprintf("SELECT detail, row_number() OVER (ORDER BY detail), count(*) OVER ()"
+                          " FROM data_issues WHERE kind = 'missing_symbols' ORDER BY 2 LIMIT %d",
+                          MAX_UNNAMED_OBJECTS + 1);
+    for_each_row(page, sql, show_missing_symbols);
+    free(sql);
 }
 
 static void show_missing_capability(struct page *page, sqlite3_stmt *row)
@@ -300,6 +331,7 @@ bool overview_append(struct buffer *out, sqlite3 *connection, size_t width, stru
 {
     struct page page = {connection, out, .width = width, .error = error};
     put_losses(&page);
+    put_missing_symbols(&page);
     put_never_recorded(&page);
     put_heading(&page, "Recording");
     for_each_row(
@@ -389,13 +421,18 @@ bool overview_append_summary(struct buffer *out, sqlite3 *connection, const char
     struct page page = {connection, out, .elapsed_ns = elapsed_ns, .error = error};
     for_each_row(&page, "SELECT events, dur, " SIZE_OF("threads") ", " FILE_SIZE " FROM trace",
                  show_totals);
+    for_each_row(
+        &page,
+        "SELECT lost_events,"
+        " (SELECT count(*) FROM data_issues WHERE kind = 'lost_packets'"
+        "  OR (kind = 'lost_events' AND count IS NULL)),"
+        " (SELECT group_concat(kind, ', ') FROM (SELECT DISTINCT kind FROM data_issues"
+        "  WHERE kind NOT LIKE 'lost%' AND kind <> 'missing_symbols' ORDER BY kind)) FROM trace",
+        show_loss_totals);
     for_each_row(&page,
-                 "SELECT lost_events,"
-                 " (SELECT count(*) FROM data_issues WHERE kind = 'lost_packets'"
-                 "  OR (kind = 'lost_events' AND count IS NULL)),"
-                 " (SELECT group_concat(kind, ', ') FROM (SELECT DISTINCT kind FROM data_issues"
-                 "  WHERE kind NOT LIKE 'lost%' ORDER BY kind)) FROM trace",
-                 show_loss_totals);
+                 "SELECT format('No symbols for %d object%s.', n, iif(n > 1, 's', '')) FROM (SELECT"
+                 " count(*) AS n FROM data_issues WHERE kind = 'missing_symbols') WHERE n > 0",
+                 show_line);
     for_each_row(
         &page,
         "SELECT 'Never recorded: ' || names || '.' FROM (SELECT group_concat(name, ', ') AS"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/embedded.h"
+#include "common/sql.h"
 #include "shell/sql/runner.h"
 
 extern const struct embedded_file state_files[];
@@ -19,9 +20,15 @@ static const char *const for_people[] = {
     NULL,
 };
 
+static const char stacks_for_people[] =
+    "SELECT tid, thread_name, fmt_stack(stack_id, 12)"
+    " || iif(stack_status = 'lost', ' (lost data)', '') AS stack"
+    " FROM stacked WHERE stack_id IS NOT NULL" IN_ORDER;
+
 static const char *const for_programs[] = {
     "SELECT kind, cpu, thread_id, tid, thread_name, process_id, pid, process_name, state, since,"
-    " mode, syscall, mode_stack, status FROM stacked" IN_ORDER,
+    " mode, syscall, mode_stack, status, stack_id, fmt_stack(stack_id, 0) AS stack, stack_status"
+    " FROM stacked" IN_ORDER,
     NULL,
 };
 
@@ -42,13 +49,20 @@ bool state_print(struct session *session, const char *time, struct output *outpu
                  struct error *error)
 {
     int64_t ts;
-    if (!find_instant(session, time, &ts, error)) {
+    int64_t has_stacks = 0;
+    if (!find_instant(session, time, &ts, error) ||
+        !sql_integer(session->connection, &has_stacks, error,
+                     "SELECT 1 FROM threads_at(%lld) WHERE stack_id IS NOT NULL AND tid <> 0",
+                     (long long)ts)) {
         return false;
     }
     struct buffer sql = {0};
     bool is_read = output->style.format == FORMAT_TABLE || output->style.format == FORMAT_MARKDOWN;
     for (const char *const *select = is_read ? for_people : for_programs; *select; select++) {
         buffer_printf(&sql, "%s%s\n", state_files[0].text, *select);
+    }
+    if (is_read && has_stacks) {
+        buffer_printf(&sql, "%s%s\n", state_files[0].text, stacks_for_people);
     }
     struct script script = {.sql = buffer_release(&sql), .source = state_files[0].name};
     char *instant = xasprintf("t=%" PRId64, ts);

@@ -9,11 +9,11 @@ nested AS MATERIALIZED (
 seen AS MATERIALIZED (
     SELECT 'cpu' AS kind, cpu, thread_id, tid, thread_name, process_id, pid, process_name,
            CASE WHEN tid = 0 THEN 'idle' WHEN tid IS NULL THEN 'unknown' ELSE 'running' END AS state,
-           since, status, mode, syscall
+           since, status, mode, syscall, NULL AS stack_id, NULL AS stack_status
     FROM cpus_at(:t)
     UNION ALL
     SELECT 'thread', cpu, thread_id, tid, thread_name, process_id, pid, process_name,
-           state, since, status, mode, syscall
+           state, since, status, mode, syscall, stack_id, stack_status
     FROM threads_at(:t) WHERE tid <> 0
 ),
 layered AS (

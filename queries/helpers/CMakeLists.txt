@@ -1,10 +1,13 @@
 set(sources
   aggregates.c
+  call_tree.c
   catalog.c
   cpu_usage.c
   critical_path.c
   register.c
   scalars.c
+  span_totals.c
+  stacks.c
   statement.c
   table_function.c
   window.c

@@ -39,7 +39,7 @@ const struct table_function table_functions[] = {
     {INSTANTS(counters)},
     {INSTANTS(samples)},
 
-    {"threads_at", "t", "each live thread's state and mode", .kinds = {ARGUMENT_INSTANT}},
+    {"threads_at", "t", "each live thread's state, mode and stack", .kinds = {ARGUMENT_INSTANT}},
     {"cpus_at", "t", "each CPU's thread and mode", .kinds = {ARGUMENT_INSTANT}},
     {"cpu_time_in", WINDOW, "each thread's time on a CPU", .kinds = OF_WINDOW},
     {"cpu_usage",
@@ -59,6 +59,12 @@ const struct table_function table_functions[] = {
      {ARGUMENT_ID, ARGUMENT_FROM, ARGUMENT_TO},
      .generator = &critical_path_generator},
     {"process_tree", "process_id", "a process and its descendants", .kinds = {ARGUMENT_ID}},
+    {"profiles_in", WINDOW, "the events that profile_in can add up", .kinds = OF_WINDOW},
+    {"profile_in", "a, b, event", "the spans, or one event's samples, by thread and stack",
+     .kinds = {ARGUMENT_FROM, ARGUMENT_TO, ARGUMENT_TEXT}},
+    {"span_totals_in", WINDOW, NULL, OF_WINDOW, .generator = &span_totals_generator},
+    {"call_tree", "weights", "weighted stacks, added up towards their callers",
+     .kinds = {ARGUMENT_TEXT}, .generator = &call_tree_generator},
     {0},
 };
 

@@ -152,7 +152,7 @@ static int next_usage(void *state, int64_t *row, struct error *error)
 
 const struct generator cpu_usage_generator = {
     "ts INTEGER, dur INTEGER, cpu INTEGER, busy INTEGER, unknown INTEGER",
-    begin_usage,
-    next_usage,
-    end_usage,
+    .begin = begin_usage,
+    .next = next_usage,
+    .end = end_usage,
 };

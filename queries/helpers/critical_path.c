@@ -241,7 +241,7 @@ const struct generator critical_path_generator = {
     "ts INTEGER, dur INTEGER, depth INTEGER, thread_id INTEGER, state_id INTEGER,"
     " syscall_id INTEGER, status_id INTEGER, cpu INTEGER, other_thread_id INTEGER,"
     " interrupt_id INTEGER, source_id INTEGER, waker_kind_id INTEGER",
-    begin_path,
-    next_step,
-    end_path,
+    .begin = begin_path,
+    .next = next_step,
+    .end = end_path,
 };

@@ -37,6 +37,8 @@ struct scalar_helper {
     void (*finish)(sqlite3_context *context); /* makes it an aggregate, with `call` as its step */
 };
 
+void format_stack(sqlite3_context *context, int count, sqlite3_value **arguments);
+
 /* These end with a NULL name. */
 extern const struct scalar_helper scalar_helpers[];
 extern const struct scalar_helper aggregate_helpers[];

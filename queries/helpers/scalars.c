@@ -189,5 +189,7 @@ const struct scalar_helper scalar_helpers[] = {
     {"fmt_dur", "ns", "a duration in the unit that suits it", 1, .call = fmt_dur},
     {"overlap", "ts, dur, a, b", "how much of an interval is in [a, b)", 4, .call = overlap},
     {"log2_bucket", "n", "the greatest power of two up to n, or 0", 1, .call = log2_bucket},
+    {"fmt_stack", "stack_id, frames", "a stack's innermost frames, or with 0 all of them", 2,
+     .call = format_stack},
     {0},
 };

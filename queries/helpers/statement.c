@@ -164,6 +164,8 @@ static bool bind_argument(struct statement_source *source, sqlite3_stmt *handle,
         return bind_time(source, handle, from, value, error);
     case ARGUMENT_TO:
         return bind_time(source, handle, to, value, error);
+    case ARGUMENT_TEXT:
+        return true;
     default:
         bind_named(handle, kind == ARGUMENT_ID ? ":id" : ":width", value);
         return true;
@@ -176,7 +178,7 @@ static int full_ts_column(const struct statement_source *source)
 }
 
 bool statement_begin(struct statement_source *source, struct helper_statement *statement,
-                     struct statement_plan plan, const int64_t *arguments, sqlite3_value *sought,
+                     struct statement_plan plan, const int64_t *arguments, sqlite3_value *last,
                      struct error *error)
 {
     if (source->json_column >= 0 && is_used(plan, (size_t)source->json_column)) {
@@ -196,8 +198,10 @@ bool statement_begin(struct statement_source *source, struct helper_statement *s
         return false;
     }
     sqlite3_reset(handle);
-    if (sought) {
-        sqlite3_bind_value(handle, sqlite3_bind_parameter_index(handle, ":sought"), sought);
+    int parameter =
+        sqlite3_bind_parameter_index(handle, plan.sought_column >= 0 ? ":sought" : ":text");
+    if (parameter) {
+        sqlite3_bind_value(handle, parameter, last);
     }
     const enum argument_kind *kinds = source->function->kinds;
     for (size_t i = 0; i < MAX_ARGUMENTS && kinds[i]; i++) {

@@ -34,9 +34,12 @@ void statement_source_free(struct statement_source *source);
 /* Whether the index by thread can find the rows with one value of this column. */
 bool statement_can_seek(const struct statement_source *source, int column);
 
-/* Makes the statement ready for its first step. It ends with statement_release(). */
+/*
+ * Makes the statement ready for its first step. `last` is the sought value, or the text argument.
+ * It ends with statement_release().
+ */
 bool statement_begin(struct statement_source *source, struct helper_statement *statement,
-                     struct statement_plan plan, const int64_t *arguments, sqlite3_value *sought,
+                     struct statement_plan plan, const int64_t *arguments, sqlite3_value *last,
                      struct error *error);
 
 /* Makes a column of the current row the result. */

@@ -4,6 +4,10 @@
 
 #include "queries/helpers/statement.h"
 
+enum {
+    LACKS_ARGUMENTS = -1, /* an idxNum */
+};
+
 /* A connection's view of one function. */
 struct module_data {
     struct helpers *helpers;
@@ -116,10 +120,10 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *info)
     for (int argument = 0; argument < table->argument_count; argument++) {
         int constraint = find_equality(info, table->column_count + argument, &exists);
         if (!exists) {
-            sqlite3_free(base->zErrMsg);
-            base->zErrMsg = sqlite3_mprintf("%s needs its arguments: %s(%s)", function->name,
-                                            function->name, function->arguments);
-            return SQLITE_ERROR;
+            /* SQLite also asks about each side of an OR alone, so this is no error yet. */
+            info->idxNum = LACKS_ARGUMENTS;
+            info->estimatedCost = 1e50;
+            return SQLITE_OK;
         }
         if (constraint < 0) {
             return SQLITE_CONSTRAINT;
@@ -197,6 +201,9 @@ static int next_row(sqlite3_vtab_cursor *base)
 static bool read_argument(struct helpers *helpers, enum argument_kind kind, sqlite3_value *value,
                           int64_t *number, struct error *error)
 {
+    if (kind == ARGUMENT_TEXT) {
+        return true;
+    }
     if (kind == ARGUMENT_ID) {
         bool is_integer = sqlite3_value_numeric_type(value) == SQLITE_INTEGER;
         *number = sqlite3_value_int64(value);
@@ -231,6 +238,12 @@ static int filter(sqlite3_vtab_cursor *base, int sought_column, const char *used
     end_generator(cursor);
     cursor->rowid = 0;
     cursor->is_at_end = true;
+    if (sought_column == LACKS_ARGUMENTS) {
+        sqlite3_free(table->base.zErrMsg);
+        table->base.zErrMsg = sqlite3_mprintf("%s needs its arguments: %s(%s)", function->name,
+                                              function->name, function->arguments);
+        return SQLITE_ERROR;
+    }
     for (int i = 0; i < table->argument_count; i++) {
         if (sqlite3_value_type(values[i]) == SQLITE_NULL) {
             return SQLITE_OK;
@@ -239,13 +252,16 @@ static int filter(sqlite3_vtab_cursor *base, int sought_column, const char *used
             return fail(table, &error);
         }
     }
-    if (function->generator) {
-        cursor->generator_state = function->generator->begin(helpers, cursor->arguments, &error);
+    const struct generator *generator = function->generator;
+    if (generator) {
+        cursor->generator_state = generator->begin
+                                      ? generator->begin(helpers, cursor->arguments, &error)
+                                      : generator->begin_with_text(helpers, values[0], &error);
         return cursor->generator_state ? next_row(base) : fail(table, &error);
     }
     const struct statement_plan plan = {strtoull(used_columns, NULL, 16), sought_column - 1};
     return statement_begin(&table->source, &cursor->statement, plan, cursor->arguments,
-                           sought_column ? values[count - 1] : NULL, &error)
+                           values[count - 1], &error)
                ? next_row(base)
                : fail(table, &error);
 }

@@ -21,6 +21,7 @@ enum argument_kind {
     ARGUMENT_INSTANT,  /* :from, with :to just after it */
     ARGUMENT_ID,       /* :id */
     ARGUMENT_DURATION, /* :width */
+    ARGUMENT_TEXT,     /* :text; it comes last */
 };
 
 /* Rows of integers. `arguments` are in the order declared, as nanoseconds and ids. */
@@ -30,6 +31,8 @@ struct generator {
     /* SQLITE_ROW, SQLITE_DONE, or another code with `error` set. */
     int (*next)(void *state, int64_t *row, struct error *error);
     void (*end)(void *state);
+    /* In place of `begin`, if its one argument is text. */
+    void *(*begin_with_text)(struct helpers *helpers, sqlite3_value *text, struct error *error);
 };
 
 struct table_function {
@@ -60,6 +63,8 @@ extern const struct table_function table_functions[];
 
 extern const struct generator cpu_usage_generator;
 extern const struct generator critical_path_generator;
+extern const struct generator span_totals_generator;
+extern const struct generator call_tree_generator;
 
 /*
  * The SELECT of a function that has no generator. The caller frees it. Where there are intervals,

@@ -5,41 +5,31 @@
 #include <sys/param.h>
 
 #include "common/sql.h"
+#include "shell/analysis/needs.h"
 #include "shell/analysis/request.h"
 #include "shell/message.h"
 #include "shell/sql/runner.h"
 
-/* Sets `*lack` to a statement that holds what is missing and how to record it, or to NULL. */
-static bool find_lack(struct session *session, const struct analysis *analysis, sqlite3_stmt **lack,
+/* Says of the first need that is not met what is missing, and how to record it. */
+static bool find_lack(struct session *session, const struct analysis *analysis, struct buffer *lack,
                       struct error *error)
 {
-    *lack = sql_prepare(session->connection, error,
-                        "SELECT ifnull(missing_events, 'its events'), how_to_record"
-                        " FROM main.capabilities WHERE name = %Q AND NOT available",
-                        analysis->capability);
-    if (!*lack || sqlite3_step(*lack) == SQLITE_ROW) {
-        return *lack != NULL;
+    bool done = true;
+    for (size_t i = 0; done && lack->length == 0 && i < analysis->needs.count; i++) {
+        done = describe_lack(session->connection, &analysis->needs.items[i], lack, error);
     }
-    int status = sqlite3_finalize(*lack);
-    *lack = NULL;
-    return status == SQLITE_OK || sql_error(session->connection, error);
+    return done;
 }
 
 static bool check_capability(struct session *session, const struct analysis *analysis,
                              struct error *error)
 {
-    sqlite3_stmt *lack = NULL;
-    if (!find_lack(session, analysis, &lack, error)) {
-        return false;
-    }
-    if (!lack) {
-        return true;
-    }
-    const char *command = sql_text(lack, 1);
-    error_set(error, "%s needs %s%s%s", analysis->name, sql_text(lack, 0),
-              command ? ", which this trace lacks; record with: " : "", command ? command : "");
-    sqlite3_finalize(lack);
-    return false;
+    struct buffer lack = {0};
+    bool is_met =
+        find_lack(session, analysis, &lack, error) &&
+        (lack.length == 0 || error_set(error, "%s needs %s", analysis->name, buffer_string(&lack)));
+    buffer_free(&lack);
+    return is_met;
 }
 
 static struct datum text_datum(const char *text)
@@ -72,10 +62,10 @@ bool analysis_list(struct output *output, struct session *session, struct error 
     output_begin(output, columns, COUNT_OF(columns) - !session);
     bool is_listed = true;
     for (size_t i = 0; is_listed && analysis_at(i); i++) {
-        sqlite3_stmt *lack = NULL;
+        struct buffer lack = {0};
         is_listed = (!session || find_lack(session, analysis_at(i), &lack, error)) &&
-                    list_one(output, analysis_at(i), !lack, error);
-        sqlite3_finalize(lack);
+                    list_one(output, analysis_at(i), lack.length == 0, error);
+        buffer_free(&lack);
     }
     struct error later_failure;
     return output_end(output, is_listed, is_listed ? error : &later_failure) && is_listed;
@@ -113,6 +103,10 @@ static bool check_subjects(struct session *session, const struct request *reques
         enum parameter_type type = request->analysis->parameters.items[i].type;
         bool is_subject =
             type == PARAMETER_TID || type == PARAMETER_PID || type == PARAMETER_THREAD;
+        if (type == PARAMETER_EVENT &&
+            !check_event(session->connection, request->values[i].text, error)) {
+            return false;
+        }
         if (is_subject && request->values[i].text &&
             !check_subject(session, type, request->values[i].number, error)) {
             return false;
@@ -142,7 +136,9 @@ static void report_omissions(const struct presentation *shown)
     struct buffer names = {0};
     const word_list *spare = &shown->spare_columns;
     for (size_t i = spare->count - shown->hidden_count; i < spare->count; i++) {
-        buffer_printf(&names, "%s%s", names.length ? ", " : "", spare->items[i]);
+        if (!(shown->blank_columns >> i & 1)) {
+            buffer_printf(&names, "%s%s", names.length ? ", " : "", spare->items[i]);
+        }
     }
     if (names.length > 0) {
         print_message("a wider terminal would also show %s", buffer_string(&names));

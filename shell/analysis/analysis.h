@@ -12,6 +12,7 @@ enum parameter_type {
     PARAMETER_TID,
     PARAMETER_PID,
     PARAMETER_THREAD, /* a threads.id */
+    PARAMETER_EVENT,  /* one of profiles_in() */
 };
 
 struct analysis_parameter {
@@ -19,14 +20,16 @@ struct analysis_parameter {
     const char *default_value; /* NULL if it has none */
     const char *help;
     enum parameter_type type;
+    word_list choices; /* the values that it takes; empty for any */
 };
 
 /* It lives as long as the program. */
 struct analysis {
     const char *name;
-    const char *summary;    /* one sentence */
-    const char *details;    /* a paragraph; may be empty */
-    const char *capability; /* its row in `capabilities` */
+    const char *summary; /* one sentence */
+    const char *details; /* a paragraph; may be empty */
+    /* Each must be met by one of its words: a row of `capabilities`, or a *_rows that has rows. */
+    ARRAY(word_list) needs;
     ARRAY(struct analysis_parameter) parameters;
     word_list one_of; /* exactly one of these parameters must be given */
     struct presentation presentation;

@@ -13,7 +13,7 @@ static const char *const type_names[] = {
     [PARAMETER_TEXT] = "text",         [PARAMETER_INTEGER] = "integer",
     [PARAMETER_DURATION] = "duration", [PARAMETER_ROWS] = "rows",
     [PARAMETER_TID] = "tid",           [PARAMETER_PID] = "pid",
-    [PARAMETER_THREAD] = "thread",
+    [PARAMETER_THREAD] = "thread",     [PARAMETER_EVENT] = "event",
 };
 
 struct entry {
@@ -43,8 +43,8 @@ static bool read_parameter(struct analysis *analysis, char *rest)
     const char *type = cut(&declaration, " = ");
     for (size_t i = 0; type && rest && i < COUNT_OF(type_names); i++) {
         if (strcmp(type, type_names[i]) == 0) {
-            *ARRAY_ADD(analysis->parameters) =
-                (struct analysis_parameter){name, declaration, rest, (enum parameter_type)i};
+            *ARRAY_ADD(analysis->parameters) = (struct analysis_parameter){
+                name, declaration, rest, .type = (enum parameter_type)i};
             return true;
         }
     }
@@ -58,10 +58,25 @@ static void read_words(word_list *words, char *rest)
     }
 }
 
+/* NAME VALUE... */
+static bool read_choices(struct analysis *analysis, char *rest)
+{
+    const char *name = cut(&rest, " ");
+    for (size_t i = 0; i < analysis->parameters.count; i++) {
+        if (strcmp(analysis->parameters.items[i].name, name) == 0) {
+            read_words(&analysis->parameters.items[i].choices, rest);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool read_setting(struct analysis *analysis, const char *key, char *value)
 {
     if (strcmp(key, "needs") == 0) {
-        analysis->capability = value;
+        read_words(ARRAY_ADD(analysis->needs), value);
+    } else if (strcmp(key, "choices") == 0) {
+        return read_choices(analysis, value);
     } else if (strcmp(key, "one of") == 0) {
         read_words(&analysis->one_of, value);
     } else if (strcmp(key, "spare") == 0) {
@@ -103,7 +118,7 @@ static bool read_header(struct analysis *analysis, char *rest)
             return false;
         }
     }
-    return analysis->capability != NULL;
+    return analysis->needs.count > 0;
 }
 
 static void load_catalog(void)

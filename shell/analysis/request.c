@@ -39,9 +39,30 @@ static bool read_whole_number(const char *text, int64_t *number)
     return isdigit((unsigned char)*text) && !*end && errno == 0 && *number < INT64_MAX;
 }
 
+static bool is_text(const struct analysis_parameter *parameter)
+{
+    return parameter->type == PARAMETER_TEXT || parameter->type == PARAMETER_EVENT;
+}
+
+static bool check_choice(const struct analysis_parameter *parameter, const char *text,
+                         struct error *error)
+{
+    error_set(error, "the parameter %s takes", parameter->name);
+    for (size_t i = 0; i < parameter->choices.count; i++) {
+        if (strcmp(text, parameter->choices.items[i]) == 0) {
+            return true;
+        }
+        error_set(error, "%s%s %s", error->message, i ? " or" : "", parameter->choices.items[i]);
+    }
+    return error_set(error, "%s, not '%s'", error->message, text);
+}
+
 static bool read_value(const struct analysis_parameter *parameter, struct parameter_value *value,
                        struct error *error)
 {
+    if (parameter->choices.count > 0) {
+        return check_choice(parameter, value->text, error);
+    }
     const char *expected = "a whole number";
     bool is_valid = false;
     if (parameter->type == PARAMETER_DURATION) {
@@ -53,8 +74,7 @@ static bool read_value(const struct analysis_parameter *parameter, struct parame
         is_valid = strcmp(value->text, "all") == 0 ||
                    (read_whole_number(value->text, &value->number) && value->number > 0);
     } else {
-        is_valid =
-            parameter->type == PARAMETER_TEXT || read_whole_number(value->text, &value->number);
+        is_valid = is_text(parameter) || read_whole_number(value->text, &value->number);
     }
     return is_valid || error_set(error, "the parameter %s takes %s, not '%s'", parameter->name,
                                  expected, value->text);
@@ -113,7 +133,9 @@ bool request_is_complete(const struct request *request, struct error *error)
     for (size_t i = 0; i < names->count; i++) {
         error_set(error, "%s%s %s", error->message, i ? " or" : "", names->items[i]);
     }
-    return error_set(error, "%s, as in %s=1042", error->message, names->items[0]);
+    ptrdiff_t first = value_named(request, text_of(names->items[0])) - request->values;
+    return error_set(error, "%s, as in %s=%s", error->message, names->items[0],
+                     is_text(&request->analysis->parameters.items[first]) ? "main" : "1042");
 }
 
 /* As for `query`, single quotes around a value are not part of it. */
@@ -133,8 +155,7 @@ static void append_value(struct buffer *out, const struct request *request,
 {
     if (!value->text) {
         buffer_append_string(out, "NULL");
-    } else if (request->analysis->parameters.items[value - request->values].type ==
-               PARAMETER_TEXT) {
+    } else if (is_text(&request->analysis->parameters.items[value - request->values])) {
         append_string_literal(out, value->text);
     } else {
         buffer_append_integer(out, value->number);

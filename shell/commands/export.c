@@ -5,9 +5,11 @@
 #include "shell/export/export.h"
 #include "shell/extract/delivery.h"
 #include "shell/message.h"
+#include "shell/stacks.h"
 
 enum export_format {
     EXPORT_PERFETTO,
+    EXPORT_FOLDED,
     EXPORT_CSV,
 };
 
@@ -18,17 +20,27 @@ struct export_settings {
 };
 
 static const char *const export_formats[] = {
-    [EXPORT_PERFETTO] = "perfetto", [EXPORT_CSV] = "csv", NULL};
+    [EXPORT_PERFETTO] = "perfetto", [EXPORT_FOLDED] = "folded", [EXPORT_CSV] = "csv", NULL};
+
+static bool (*const exporters[])(struct session *, const struct export_request *,
+                                 struct error *) = {[EXPORT_PERFETTO] = export_perfetto,
+                                                    [EXPORT_FOLDED] = export_folded,
+                                                    [EXPORT_CSV] = export_csv};
 
 #define SETTING(member) .offset = offsetof(struct export_settings, member)
 
 static const struct option_spec export_options[] = {
     {"to-format", "F", "What to write.", SETTING(format), .type = OPTION_CHOICE,
      .choices = export_formats},
-    {"output", "OUT", "The file for perfetto, gzipped if it ends in .gz; the folder for csv.",
+    {"output", "OUT",
+     "The file, gzipped if it ends in .gz, or the folder for csv. folded also takes -.",
      SETTING(request.output), .type = OPTION_TEXT, .letter = 'o'},
     {"force", NULL, "Replace the file, or the folder of an earlier export.",
      SETTING(request.force)},
+    {"stacks", "KIND", "What folded adds up; by default the first that the trace has.",
+     SETTING(request.stacks), .type = OPTION_CHOICE, .choices = stack_kind_names},
+    {"event", "NAME", "The event whose samples folded adds up.", SETTING(request.event),
+     .type = OPTION_TEXT},
     {"raw", NULL, "Write csv text exactly as stored, with no guard against spreadsheet formulas.",
      SETTING(request.raw)},
     {"crlf", NULL, "End csv lines with CR LF.", SETTING(request.crlf)},
@@ -39,9 +51,17 @@ static bool check_usage(const struct export_settings *settings, struct error *er
 {
     const struct export_request *request = &settings->request;
     if (!settings->format.name) {
-        return error_set(error, "export needs --to-format perfetto or --to-format csv");
+        return error_set(error, "export needs --to-format perfetto, folded or csv");
     }
-    if (!request->output || !*request->output || strcmp(request->output, "-") == 0) {
+    bool is_folded = settings->format.index == EXPORT_FOLDED;
+    if (!is_folded && (request->stacks.name || request->event)) {
+        return error_set(error, "--stacks and --event are for folded");
+    }
+    if (request->event && request->stacks.index != STACKS_SAMPLES) {
+        return error_set(error, "--event is for --stacks samples");
+    }
+    if (!request->output || !*request->output ||
+        (!is_folded && strcmp(request->output, "-") == 0)) {
         return error_set(error, "export needs -o and the name of a %s to write",
                          settings->format.index == EXPORT_CSV ? "folder" : "file");
     }
@@ -93,8 +113,7 @@ static enum exit_status run_export(const void *given, const word_list *arguments
     struct session session;
     bool done = session_open(&session, request.input, &settings->window, error) &&
                 find_range(&session, &request, error) &&
-                (settings->format.index == EXPORT_CSV ? export_csv
-                                                      : export_perfetto)(&session, &request, error);
+                exporters[settings->format.index](&session, &request, error);
     if (done) {
         warn_of_other_processes(&session);
     }
@@ -105,10 +124,11 @@ static enum exit_status run_export(const void *given, const word_list *arguments
 const struct command export_command = {
     .name = "export",
     .arguments = "FILE.db --to-format F -o OUT",
-    .summary = "Write a Perfetto trace, or a folder of CSV files",
+    .summary = "Write a Perfetto trace, folded stacks, or a folder of CSV files",
     .details = "The output appears whole or not at all.\n\n" TIME_FORMS_HELP "\n"
                "For example:\n"
                "  tracelite export t.db --to-format perfetto -o t.pftrace.gz --from 3s --to 4s\n"
+               "  tracelite export t.db --to-format folded --stacks leaked -o leaks.folded\n"
                "  tracelite export t.db --to-format csv -o tables\n",
     .min_arguments = 1,
     .max_arguments = 1,

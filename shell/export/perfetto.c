@@ -1,13 +1,10 @@
 /* The file, its packets, and the machine, processes and threads that the rest refers to. */
 #include "shell/export/perfetto.h"
-#include "shell/extract/delivery.h"
+#include "shell/export/file.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "common/embedded.h"
-#include "common/io.h"
-#include "common/temporary.h"
 #include "shell/message.h"
 
 extern const struct embedded_file export_files[];
@@ -181,24 +178,13 @@ static bool write_trace(struct perfetto *trace, struct error *error)
 }
 
 /* Closes `fd`. */
-static bool write_file(sqlite3 *connection, const struct export_request *request, int fd,
-                       struct error *error)
+static bool write_file(gzFile file, void *context, struct error *error)
 {
-    struct perfetto trace = {
-        .connection = connection,
-        .request = request,
-        .file = gzdopen(fd, is_gzip_name(request->output) ? "wb3" : "wbT"),
-    };
-    if (!trace.file) {
-        close(fd);
-        return error_set(error, "out of memory");
-    }
-    bool done = write_trace(&trace, error);
-    if (gzclose(trace.file) != Z_OK && done) {
-        done = error_set_errno(error, "cannot write %s", request->output);
-    }
-    buffer_free(&trace.pending);
-    map_free(&trace.threads, free_thread);
+    struct perfetto *trace = context;
+    trace->file = file;
+    bool done = write_trace(trace, error);
+    buffer_free(&trace->pending);
+    map_free(&trace->threads, free_thread);
     return done;
 }
 
@@ -218,13 +204,8 @@ static void warn_of_unrecorded(struct session *session)
 bool export_perfetto(struct session *session, const struct export_request *request,
                      struct error *error)
 {
-    int fd = -1;
-    char *path = check_output(request->output, &request->input, 1, request->force, error)
-                     ? temporary_file_beside(request->output, &fd, error)
-                     : NULL;
-    if (!path || !write_file(session->connection, request, fd, error) ||
-        !temporary_publish(path, request->output, request->force, error)) {
-        temporary_remove(path);
+    struct perfetto trace = {.connection = session->connection, .request = request};
+    if (!export_file(request, write_file, &trace, error)) {
         return false;
     }
     warn_of_unrecorded(session);

@@ -69,7 +69,12 @@ static const struct text_rule column_rules[] = {
     {"lock_wait_rows.address_id", address_label, LIST_NONE},
     {"lock_wait_rows.kind_id", "text-", LIST_OWN_WORDS},
     {"sample_rows.unit_id", "text-", LIST_OWN_WORDS},
+    {"sample_rows.event_id", "other_", LIST_EVENTS},
     {"allocation_rows.address_id", address_label, LIST_NONE},
+    {"frames.name", "function-", LIST_PLACES},
+    {"frames.object", path_label, LIST_PLACES},
+    {"frames.file", path_label, LIST_NONE},
+    {"frames.address", address_label, LIST_NONE},
     {"*", "text-", LIST_NONE},
 };
 

@@ -128,7 +128,7 @@ WITH RECURSIVE kept (id) AS (
 SELECT * FROM main.stack_rows WHERE id IN kept;
 
 -- into frames
-SELECT * FROM main.frames WHERE is_referred('frames', id);
+SELECT *, iif(:redacts, NULL, line) AS line FROM main.frames WHERE is_referred('frames', id);
 
 -- into block_request_rows
 SELECT * FROM main.block_request_rows

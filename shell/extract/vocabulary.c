@@ -23,6 +23,7 @@ static const char *const headings[LIST_COUNT] = {
     [LIST_NONE] = "",
     [LIST_COLUMNS] = "[columns]",
     [LIST_OWN_WORDS] = "[own-words]",
+    [LIST_PLACES] = "[places]",
     [LIST_INTERRUPTS] = "[interrupts]",
     [LIST_ERRORS] = "[errors]",
     [LIST_CALLS] = "[calls]",
@@ -58,7 +59,7 @@ void vocabulary_load(struct vocabulary *vocabulary)
     enum word_list_name list = LIST_NONE;
     for (const char *at = vocabulary_files[0].text; *(at += strspn(at, BLANKS));) {
         size_t length = strcspn(at, starts_with(at, "# ") ? "\n" : BLANKS);
-        if (*at == '[') {
+        if (*at == '[' && at[-1] == '\n') {
             for (list = LIST_COUNT - 1; !starts_with(at, headings[list]);) {
                 list--;
             }

@@ -7,6 +7,7 @@ enum word_list_name {
     LIST_NONE,
     LIST_COLUMNS,
     LIST_OWN_WORDS,
+    LIST_PLACES,
     LIST_INTERRUPTS,
     LIST_ERRORS,
     LIST_CALLS,

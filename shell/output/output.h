@@ -81,7 +81,8 @@ struct presentation {
 
     /* What became of it: */
     uint64_t row_count;
-    size_t hidden_count; /* so many of the last spare columns were left out */
+    size_t hidden_count;    /* so many of the last spare columns were left out */
+    uint64_t blank_columns; /* a bit for each spare column that was left out for being all NULL */
 };
 
 /* Its owner sets the first two members, perhaps the third, and leaves the rest zero. */

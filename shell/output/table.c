@@ -97,6 +97,19 @@ static struct table_column *column_named(const struct output *output, const char
     return NULL;
 }
 
+/* Only if the first page is the whole result is it known that a column has nothing to show. */
+static void hide_blank_columns(struct output *output)
+{
+    struct presentation *presentation = output->presentation;
+    for (size_t i = 0; i < presentation->spare_columns.count; i++) {
+        struct table_column *column = column_named(output, presentation->spare_columns.items[i]);
+        if (column && !column->has_numbers && !column->has_text) {
+            column->is_hidden = true;
+            presentation->blank_columns |= UINT64_C(1) << i;
+        }
+    }
+}
+
 /* Returns whether it hid any. */
 static bool hide_spare_columns(struct output *output)
 {
@@ -321,6 +334,9 @@ static void end_table(struct output *output, bool is_complete)
     struct table *table = output->table;
     /* Whoever presents a result says in words that it is empty. */
     bool is_shown = output->row_count > 0 || !output->presentation;
+    if (output->presentation && output->style.terminal.width && table->rows_printed == 0) {
+        hide_blank_columns(output);
+    }
     if (is_shown) {
         print_page(output);
     }

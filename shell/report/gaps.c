@@ -32,6 +32,11 @@ static void describe_issue(struct section *section, sqlite3_stmt *row)
                       counted(integer_at(row, COUNT), is_of_events ? "event" : "packet").text);
     } else if (is_loss) {
         buffer_append_string(text, STRESSED("An unknown number of events") " is missing");
+    } else if (strcmp(kind, "missing_symbols") == 0) {
+        buffer_printf(text, "No symbols were found for %s, which loses names but no events: %s.",
+                      counted(integer_at(row, PLACES), "object").text,
+                      quoted(sql_text(row, DETAIL), "unknown").text);
+        return;
     } else {
         buffer_printf(text, "The data has %s", quoted(kind, "a problem").text);
     }

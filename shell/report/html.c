@@ -1,4 +1,4 @@
-/* A report as one page: page/page.html, with each {{slot}} filled. Only the timeline needs script.
+/* A report as one page: page/page.html, with each {{slot}} filled. Only the graphs need script.
  */
 #include <stdlib.h>
 
@@ -159,6 +159,14 @@ static void fill_slot(struct buffer *out, const char *slot, struct report *repor
         append_sections(out, report, SECTION_NOTES, SECTION_NOTES);
     } else if (starts_with(slot, "{{findings}}")) {
         append_sections(out, report, SECTION_WAITS, SECTION_LOCKS);
+    } else if (starts_with(slot, "{{if programs}}")) {
+        bool is_empty = !report->flames.length && !report->sections[SECTION_LEAKS].items.count;
+        buffer_append_string(out, is_empty ? " hidden" : "");
+    } else if (starts_with(slot, "{{programs}}")) {
+        append_sections(out, report, SECTION_FUNCTIONS, SECTION_LEAKS);
+    } else if (starts_with(slot, "{{flames}}")) {
+        buffer_printf(out, "{\"graphs\":[%s],\"undrawn\":%zu}", buffer_string(&report->flames),
+                      report->undrawn_events);
     } else if (starts_with(slot, "{{charts}}")) {
         append_sections(out, report, SECTION_PROCESSES, SECTION_DISK_LENGTHS);
     } else if (starts_with(slot, "{{gaps}}")) {

@@ -6,6 +6,8 @@
 enum {
     MAX_LOCKS = 5,
     CONTENDED_MUTEX = 2, /* the word of a locked mutex with waiters, in glibc and in Rust */
+    /* A library's call is recorded even if the lock was free. This long, it hardly was. */
+    SHORTEST_LONE_WAIT_NS = 1000 * 1000,
 };
 
 enum futex_use {
@@ -24,7 +26,8 @@ enum {
     THREADS,
     WAITS,
     TOTAL,
-    LONGEST_IS_WHOLE
+    LONGEST_IS_WHOLE,
+    KIND
 };
 
 /* Judged by the operation of one wait, and the value that it expected. */
@@ -61,18 +64,24 @@ static bool may_be_lock(struct source *source, sqlite3_stmt *release, sqlite3_st
     return is_likely;
 }
 
+static bool is_of_library(sqlite3_stmt *lock)
+{
+    return sql_text(lock, KIND) && strcmp(sql_text(lock, KIND), "library") == 0;
+}
+
 static void describe_lock(struct section *section, struct source *source, sqlite3_stmt *row,
                           enum futex_use use)
 {
-    struct item *item = section_add(
-        section, place_at(row),
-        shown_sql("SELECT tid, thread_name, full_ts, full_dur, dur, status\n"
-                  "FROM lock_waits_in(%lld, %lld)\n"
-                  "WHERE process_id IS %s AND address IS %Q AND status IN ('complete', 'no_end')\n"
-                  "ORDER BY full_dur DESC",
-                  (long long)source->from_ts, (long long)source->to_ts,
-                  sql_text(row, PROCESS) ? sql_text(row, PROCESS) : "NULL",
-                  sql_text(row, ADDRESS)));
+    struct item *item =
+        section_add(section, place_at(row),
+                    shown_sql("SELECT tid, thread_name, full_ts, full_dur, dur, status\n"
+                              "FROM lock_waits_in(%lld, %lld)\n"
+                              "WHERE process_id IS %s AND address IS %Q AND kind = %Q\n"
+                              "AND status IN ('complete', 'no_end')\n"
+                              "ORDER BY full_dur DESC",
+                              (long long)source->from_ts, (long long)source->to_ts,
+                              sql_text(row, PROCESS) ? sql_text(row, PROCESS) : "NULL",
+                              sql_text(row, ADDRESS), sql_text(row, KIND)));
     struct phrase longest = source_thread(source, item->place.thread_id);
     bool is_alone = integer_at(row, THREADS) == 1;
     const char *at_least = sqlite3_column_int(row, LONGEST_IS_WHOLE) ? "" : "at least ";
@@ -82,7 +91,7 @@ static void describe_lock(struct section *section, struct source *source, sqlite
                   use == USE_LOCK ? "lock" : "lock or condition variable",
                   quoted(sql_text(row, ADDRESS), "an unknown address").text,
                   quoted(sql_text(row, PROGRAM), "an unknown program").text,
-                  counted(integer_at(row, WAITS), "wait").text);
+                  counted(integer_at(row, WAITS), is_of_library(row) ? "call" : "wait").text);
     buffer_printf(&item->text, "%s %s%s%s", is_alone ? "The longest took" : longest.text,
                   is_alone ? "" : "waited longest, ", at_least,
                   duration_format(item->place.dur).text);
@@ -118,14 +127,19 @@ void gather_locks(struct report *report, struct source *source)
     sqlite3_stmt *row = source_query(
         source, "SELECT full_ts, max(full_dur), thread_id, CAST(process_id AS INTEGER),"
                 " process_name, address, count(DISTINCT thread_id), count(*), sum(dur),"
-                " status = 'complete' FROM lock_waits_in(:from, :to)"
-                " WHERE status IN ('complete', 'no_end') GROUP BY process_id, address"
+                " status = 'complete', kind FROM lock_waits_in(:from, :to)"
+                " WHERE status IN ('complete', 'no_end') GROUP BY process_id, address, kind"
                 " ORDER BY sum(dur) DESC, process_id, address");
     while (section->items.count < MAX_LOCKS && source_next(source, row)) {
         if (is_listed(section, integer_at(row, LONGEST_THREAD))) {
             continue;
         }
-        enum futex_use use = use_of(source, arguments, place_at(row));
+        if (is_of_library(row) && integer_at(row, THREADS) == 1 &&
+            integer_at(row, LONGEST_DUR) < SHORTEST_LONE_WAIT_NS) {
+            continue;
+        }
+        enum futex_use use =
+            is_of_library(row) ? USE_LOCK : use_of(source, arguments, place_at(row));
         if (use == USE_LOCK || (use == USE_UNKNOWN && may_be_lock(source, release, row))) {
             describe_lock(section, source, row, use);
         }

@@ -77,7 +77,7 @@ static void append_item(struct buffer *out, struct item *item, struct appendix *
         append_shortened_lines(&appendix->commands, item->command, MAX_CODE_BYTES);
         buffer_append_char(&appendix->commands, '\n');
     }
-    if (item->sql && id <= SECTION_LOCKS) {
+    if (item->sql && id <= SECTION_LEAKS) {
         buffer_printf(&appendix->sql, "%s-- %s\n", appendix->sql.length ? "\n" : "",
                       section_titles[id]);
         append_shortened_lines(&appendix->sql, item->sql, MAX_CODE_BYTES);

@@ -72,3 +72,24 @@ void append_shortened_lines(struct buffer *out, const char *text, size_t limit)
     }
     free(copy);
 }
+
+void append_script_string(struct buffer *out, const char *text, size_t limit)
+{
+    if (!text) {
+        buffer_append_string(out, "null");
+        return;
+    }
+    struct buffer inert = {0};
+    struct buffer json = {0};
+    append_shortened(&inert, text, limit);
+    json_append_string(&json, buffer_string(&inert), inert.length);
+    for (size_t i = 0; i < json.length; i++) {
+        if (json.data[i] == '<') {
+            buffer_append_string(out, "\\u003c");
+        } else {
+            buffer_append_char(out, json.data[i]);
+        }
+    }
+    buffer_free(&inert);
+    buffer_free(&json);
+}

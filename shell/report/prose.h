@@ -35,6 +35,9 @@ void append_shortened_lines(struct buffer *out, const char *text, size_t limit);
 /* Appends shortened text, marked as a quotation. */
 void append_quoted(struct buffer *out, const char *text, size_t limit);
 
+/* Shortened text, or NULL, as JSON. With no "<", it cannot end a script or open a comment. */
+void append_script_string(struct buffer *out, const char *text, size_t limit);
+
 /* A name from the trace, or `otherwise` if it is NULL or empty. */
 struct phrase quoted(const char *name, const char *otherwise);
 

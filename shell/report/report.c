@@ -16,6 +16,8 @@ const char *const section_titles[SECTION_COUNT] = {
     [SECTION_CALLS] = "Slowest system calls",
     [SECTION_FAILURES] = "Failing system calls",
     [SECTION_LOCKS] = "Contended locks",
+    [SECTION_FUNCTIONS] = "Top functions",
+    [SECTION_LEAKS] = "Leaks",
     [SECTION_PROCESSES] = "CPU time by program",
     [SECTION_WAIT_LENGTHS] = "Scheduling latency",
     [SECTION_CALL_LENGTHS] = "System call latency",
@@ -146,6 +148,7 @@ void report_gather(struct report *report, struct source *source, bool is_redacte
     gather_calls(report, source);
     gather_failures(report, source);
     gather_locks(report, source);
+    gather_programs(report, source);
     gather_processes(&report->sections[SECTION_PROCESSES], source);
     gather_disks(&report->sections[SECTION_DISK_LENGTHS], source);
 }
@@ -167,6 +170,7 @@ void report_free(struct report *report)
         free(report->facts.items[i].detail);
     }
     free(report->facts.items);
+    buffer_free(&report->flames);
     buffer_free(&report->title);
     buffer_free(&report->machine);
     buffer_free(&report->caution);

@@ -38,6 +38,8 @@ enum section_id {
     SECTION_CALLS,
     SECTION_FAILURES,
     SECTION_LOCKS,
+    SECTION_FUNCTIONS,
+    SECTION_LEAKS,
     SECTION_PROCESSES,
     SECTION_WAIT_LENGTHS,
     SECTION_CALL_LENGTHS,
@@ -63,6 +65,8 @@ struct report {
     struct buffer caution; /* what the reader must know first; may be empty */
     ARRAY(struct fact) facts;
     struct section sections[SECTION_COUNT];
+    struct buffer flames; /* the JSON of each graph, parted by commas */
+    size_t undrawn_events;
 };
 
 void report_gather(struct report *report, struct source *source, bool is_redacted);
@@ -84,6 +88,7 @@ void gather_waits(struct report *report, struct source *source);
 void gather_calls(struct report *report, struct source *source);
 void gather_failures(struct report *report, struct source *source);
 void gather_locks(struct report *report, struct source *source);
+void gather_programs(struct report *report, struct source *source);
 
 /* Ends a sentence about a sleep with who ended it, if the trace shows that. */
 void append_waker(struct buffer *out, struct source *source, struct place sleep);

@@ -31,28 +31,6 @@ static int64_t mention(struct mentions *mentions, int64_t id)
     return id;
 }
 
-/* With no "<", nothing in it can end the script element or open a comment. */
-static void append_string(struct buffer *out, const char *text, size_t limit)
-{
-    if (!text) {
-        buffer_append_string(out, "null");
-        return;
-    }
-    struct buffer inert = {0};
-    struct buffer json = {0};
-    append_shortened(&inert, text, limit);
-    json_append_string(&json, buffer_string(&inert), inert.length);
-    for (size_t i = 0; i < json.length; i++) {
-        if (json.data[i] == '<') {
-            buffer_append_string(out, "\\u003c");
-        } else {
-            buffer_append_char(out, json.data[i]);
-        }
-    }
-    buffer_free(&inert);
-    buffer_free(&json);
-}
-
 static void begin_element(struct buffer *out)
 {
     if (!strchr("[{", out->data[out->length - 1])) {
@@ -149,7 +127,7 @@ static void append_table(struct writer *writer, const char *name, sqlite3_stmt *
             if (sqlite3_column_type(row, i) == SQLITE_INTEGER) {
                 buffer_append_integer(out, sqlite3_column_int64(row, i));
             } else {
-                append_string(out, sql_text(row, i), MAX_LABEL_BYTES);
+                append_script_string(out, sql_text(row, i), MAX_LABEL_BYTES);
             }
         }
         buffer_append_char(out, ']');
@@ -196,7 +174,7 @@ static void append_timeline(struct buffer *out, const struct timeline *timeline,
                   (long long)source->from_ts, (long long)source_end(source),
                   timeline->has_states ? "true" : "false", (long long)timeline->thread_count);
     buffer_append_string(out, ",\"command\":");
-    append_string(out, command, 4 * MAX_NAME_BYTES);
+    append_script_string(out, command, 4 * MAX_NAME_BYTES);
     buffer_append_string(out, ",\"lanes\":[");
     for (size_t i = 0; i < timeline->lanes.all.count; i++) {
         append_lane(&writer, timeline->lanes.all.items[i]);

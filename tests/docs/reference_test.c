@@ -64,14 +64,30 @@ static void append_schema(struct buffer *out)
     sqlite3_finalize(relations);
 }
 
+static const char *needs_of(const struct analysis *analysis)
+{
+    const char *text = "";
+    for (size_t i = 0; i < analysis->needs.count; i++) {
+        const word_list *any_of = &analysis->needs.items[i];
+        for (size_t j = 0; j < any_of->count; j++) {
+            const char *name = any_of->items[j];
+            text = formatted("%s%s%s`%s`", text,
+                             j   ? " or "
+                             : i ? ", and "
+                                 : "",
+                             strstr(name, "_rows") ? "any row in " : "", name);
+        }
+    }
+    return text;
+}
+
 static void append_analyses(struct buffer *out)
 {
     const struct analysis *analysis;
     for (size_t i = 0; (analysis = analysis_at(i)); i++) {
         buffer_printf(out, "\n### %s\n\n", analysis->name);
-        append_prose(out,
-                     formatted("%s %s%sIt needs `%s`.\n\n", analysis->summary, analysis->details,
-                               *analysis->details ? " " : "", analysis->capability));
+        append_prose(out, formatted("%s %s%sIt needs %s.\n\n", analysis->summary, analysis->details,
+                                    *analysis->details ? " " : "", needs_of(analysis)));
         for (size_t j = 0; j < analysis->parameters.count; j++) {
             const struct analysis_parameter *parameter = &analysis->parameters.items[j];
             const char *value = parameter->default_value;

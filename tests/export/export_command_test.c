@@ -86,7 +86,7 @@ static void bad_requests_leave_nothing(void **state)
     const char *out = scratch_path("refused");
     const char *late = index_script("0 cpu0 sw 0>10; 90 cpu0 sw 10>0", .from = "50")->path;
     expect_failure(tracelite("export", path, "-o", out), 2, "--to-format");
-    expect_failure(tracelite("export", path, "-o", out, "--to-format=folded"), 2, "perfetto");
+    expect_failure(tracelite("export", path, "-o", out, "--to-format=pprof"), 2, "perfetto");
     expect_failure(to_csv(path), 2, "-o");
     expect_failure(to_perfetto(path, "-o", out, "--raw"), 2, "csv");
     expect_failure(to_csv(path, "-o", out, "--from=9ms", "--to=9ms"), 1, "window is empty");

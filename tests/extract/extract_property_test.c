@@ -1,7 +1,9 @@
 /* Inside its window, an extract answers as the whole does, on random windows of many traces. */
 #include <stdlib.h>
 
+#include "shell/analysis/request.h"
 #include "tests/support/extracts.h"
+#include "tests/support/profiled.h"
 #include "tests/support/scene.h"
 #include "tests/support/simulator.h"
 #include "tests/support/with_helpers.h"
@@ -21,6 +23,10 @@ static const char *const questions[] = {
     ALL_OF("lock_waits_in"),
     ALL_OF("block_requests_in"),
     ALL_OF("spans_in"),
+    ALL_OF("samples_in"),
+    ALL_OF("allocations_in"),
+    ALL_OF("profiles_in"),
+    "SELECT p.*, fmt_stack(stack_id, 0) FROM profiles_in(:a, :b), profile_in(:a, :b, event) p",
     ALL_OF("events_in"),
     ALL_OF("context_switches_in"),
     ALL_OF("wakeups_in"),
@@ -106,6 +112,33 @@ static struct range random_range(struct db *db, uint64_t *seed, struct range wit
     return a < b ? (struct range){a, b + 1} : (struct range){b, a + 1};
 }
 
+static void compare_answer(struct db *dbs[2], const char *question, struct range range)
+{
+    const char *expected = answer(dbs[0], question, range);
+    const char *got = answer(dbs[1], question, range);
+    size_t same = 0;
+    while (got[same] && got[same] == expected[same]) {
+        same++;
+    }
+    if (got[same] != expected[same]) {
+        same = same > 100 ? same - 100 : 0;
+        fail_msg("%s\nfrom %s to %s gave\n%.400s\ninstead of\n%.400s", question, number(range.from),
+                 number(range.to), got + same, expected + same);
+    }
+}
+
+static void compare_analysis(struct db *dbs[2], const char *name, const char *parameter,
+                             struct range range)
+{
+    struct request request;
+    struct error error;
+    assert_true(request_parse(&request, name, &(word_list){&parameter, !!parameter, 0}, &error));
+    char *sql = request_sql(&request);
+    compare_answer(dbs, sql, range);
+    free(sql);
+    request_free(&request);
+}
+
 static void compare_answers(struct db *dbs[2], struct helpers *helpers[2], struct range range)
 {
     for (size_t i = 0; i < 2; i++) {
@@ -113,18 +146,17 @@ static void compare_answers(struct db *dbs[2], struct helpers *helpers[2], struc
         assert_true(helpers_set_window(helpers[i], number(range.from), number(range.to), &error));
     }
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
-        const char *expected = answer(dbs[0], questions[i], range);
-        const char *got = answer(dbs[1], questions[i], range);
-        size_t same = 0;
-        while (got[same] && got[same] == expected[same]) {
-            same++;
-        }
-        if (got[same] != expected[same]) {
-            same = same > 100 ? same - 100 : 0;
-            fail_msg("%s\nfrom %s to %s gave\n%.400s\ninstead of\n%.400s", questions[i],
-                     number(range.from), number(range.to), got + same, expected + same);
-        }
+        compare_answer(dbs, questions[i], range);
     }
+}
+
+static void compare_analyses(struct db *dbs[2], struct range range)
+{
+    for (size_t i = 0; analysis_at(i); i++) {
+        compare_analysis(dbs, analysis_at(i)->name, NULL, range);
+    }
+    compare_analysis(dbs, "functions", "event=spans", range);
+    compare_analysis(dbs, "callers_callees", "function=zqwalk", range);
 }
 
 /* Each window gets an extract, and that another. */
@@ -142,6 +174,7 @@ static void compare_extracts(const char *path, struct range span, uint64_t seed,
             helpers[1] = add_helpers(dbs[1]);
             expect_sound(dbs[1]);
             compare_answers(dbs, helpers, range);
+            compare_analyses(dbs, range);
             compare_answers(dbs, helpers, random_range(dbs[0], &seed, range));
         }
     }
@@ -208,6 +241,12 @@ static void inside_nested_function_calls(void **state)
     compare_anywhere(db, 5, 2);
 }
 
+static void with_samples_a_heap_and_stacks(void **state)
+{
+    (void)state;
+    compare_anywhere(open_database(profiled_program()), 7, WINDOWS);
+}
+
 static void on_a_real_kernel(void **state)
 {
     (void)state;
@@ -217,9 +256,10 @@ static void on_a_real_kernel(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(on_a_simulated_kernel),        cmocka_unit_test(around_losses),
-        cmocka_unit_test(with_disks_locks_and_signals), cmocka_unit_test(without_switches),
-        cmocka_unit_test(inside_nested_function_calls), cmocka_unit_test(on_a_real_kernel),
+        cmocka_unit_test(on_a_simulated_kernel),          cmocka_unit_test(around_losses),
+        cmocka_unit_test(with_disks_locks_and_signals),   cmocka_unit_test(without_switches),
+        cmocka_unit_test(inside_nested_function_calls),   cmocka_unit_test(on_a_real_kernel),
+        cmocka_unit_test(with_samples_a_heap_and_stacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

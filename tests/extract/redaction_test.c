@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -7,6 +8,7 @@
 #include "common/temporary.h"
 #include "shell/extract/redacted.h"
 #include "tests/support/extracts.h"
+#include "tests/support/profiled.h"
 #include "tests/support/scene.h"
 
 enum {
@@ -257,6 +259,84 @@ static void what_is_harmless_is_unchanged(void **state)
     expect_rows(redacted, "SELECT action, name FROM modules", "load|module-1; get|module-1");
 }
 
+static void expect_no_code(const char *path)
+{
+    static const int64_t addresses[] = {0x55aa11223310, 0x55aa11223330, 0x7f1234561000,
+                                        0x7f1234567000};
+    struct buffer bytes = contents(path);
+    assert_false(holds(&bytes, "zq") || holds(&bytes, "171,205,239") || holds(&bytes, "abcdef") ||
+                 holds(&bytes, "112233") || holds(&bytes, "287453968"));
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        assert_false(holds_number(&bytes, addresses[i]));
+    }
+    buffer_free(&bytes);
+}
+
+static const char *marked_by_ftrace(void)
+{
+    const char *path = scratch_path("marked.txt");
+    FILE *file = fopen(path, "we");
+    assert_non_null(file);
+    fputs("# tracer: nop\n app-5 [000] .... 1.000001: tracing_mark_write: B|5|zqdraw\n"
+          " app-5 [000] .... 1.000009: tracing_mark_write: E|5\n",
+          file);
+    assert_int_equal(fclose(file), 0);
+    return index_trace(path)->path;
+}
+
+static void no_name_or_address_of_code_is_left(void **state)
+{
+    (void)state;
+    const char *paths[] = {
+        profiled_program(),
+        marked_by_ftrace(),
+        index_script("@context callstack_user:sequence; 0 cpu0 sw 0>5 ctx.callstack_user=[1,2];"
+                     "5 cpu0 sw 5>0 ctx.callstack_user=[0x11223310,0x11223330];"
+                     "9 cpu0 mark")
+            ->path,
+        index_script("@userspace; @context vtid vpid ip; 0 cpu0 lttng_ust_statedump:bin_info"
+                     " baddr=0x55aa11220000 memsz=65536 path=/zq/app ctx.vtid=5 ctx.vpid=5;"
+                     "1 cpu0 lttng_ust_statedump:build_id baddr=0x55aa11220000"
+                     " build_id=[171,205,239];"
+                     "2 cpu0 lttng_ust_libc:malloc size=8 ptr=0x7f1234561000"
+                     " ctx.ip=0x55aa11223310")
+            ->path,
+    };
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        struct db *db = extracted(paths[i], "--redact");
+        expect_rows(db, "SELECT count(*) > 0, count(line) FROM frames", "1|0");
+        expect_no_code(db->path);
+        const char *page = scratch_path(formatted("code-%zu.html", i));
+        assert_int_equal(tracelite("report", paths[i], "--redact", "-o", page).status, 0);
+        expect_no_code(page);
+    }
+}
+
+static void a_function_has_one_stand_in(void **state)
+{
+    (void)state;
+    const char *path = edited_copy(
+        profiled_program(), "INSERT INTO frames (id, name, has_symbol, object, is_kernel) VALUES"
+                            " (90, 'zqmain', 1, '[kernel]', 1), (91, '[unknown]', 0, '[zq]', 1);"
+                            "UPDATE stack_rows SET frame_id = 88 + depth WHERE depth > 1");
+    struct db *db = extracted(path, "--redact");
+    expect_rows(db, "SELECT text FROM stacks WHERE depth = 3",
+                "function-2;function-3;function-2;[unknown]");
+    expect_rows(db, "SELECT object = '[kernel]' FROM frames WHERE is_kernel", "1; 0");
+    expect_rows(db, "SELECT DISTINCT substr(event, 1, 6), unit FROM samples",
+                "cpu-cl|ns; other_|count");
+}
+
+static void advice_stays_readable(void **state)
+{
+    (void)state;
+    const char *paths[] = {profiled_program(), marked_by_ftrace()};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        expect_rows(extracted(paths[i], "--redact"), "SELECT * FROM capabilities",
+                    query_rows(open_database(paths[i]), "SELECT * FROM capabilities"));
+    }
+}
+
 static void a_redacted_copy_is_temporary(void **state)
 {
     (void)state;
@@ -280,6 +360,9 @@ int main(void)
         cmocka_unit_test(stand_ins_owe_nothing_to_the_text),
         cmocka_unit_test(no_string_of_a_real_trace_is_left),
         cmocka_unit_test(what_is_harmless_is_unchanged),
+        cmocka_unit_test(no_name_or_address_of_code_is_left),
+        cmocka_unit_test(a_function_has_one_stand_in),
+        cmocka_unit_test(advice_stays_readable),
         cmocka_unit_test(a_redacted_copy_is_temporary),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

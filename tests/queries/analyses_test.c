@@ -78,8 +78,8 @@ static const struct answer {
     {"interrupts", NULL, "60ms", "softirq|4|BLOCK|1|6ms|4ms; irq|9|ahci|2|2ms|3ms",
      "irq|9|ahci|1|2ms|1ms; softirq|4|BLOCK|1|6ms|1ms",
      "softirq|4|BLOCK|0|6ms|3ms; irq|9|ahci|1|2ms|2ms"},
-    {"lock_contention", NULL, "60ms", "20|app|0x1000|1|1|30ms|110ms|110ms|0",
-     "20|app|0x1000|1|1|30ms|110ms|30ms|0", "20|app|0x1000|1|0|30ms|110ms|80ms|0"},
+    {"lock_contention", NULL, "60ms", "20|app|0x1000|1|1|30ms|110ms|110ms|0|futex",
+     "20|app|0x1000|1|1|30ms|110ms|30ms|0|futex", "20|app|0x1000|1|0|30ms|110ms|80ms|0|futex"},
     {"process_tree", NULL, "4ms", "10|sh|||10ms||0; 20|  app|5ms||202ms|/bin/app|1",
      "10|sh|||4ms||0", "10|sh|||6ms||0; 20|  app|5ms||202ms|/bin/app|1"},
     {"kernel_log", "match=disk", "180ms", "180ms|0|Disk on fire", "", "180ms|0|Disk on fire"},
@@ -140,13 +140,15 @@ static void each_answers_for_the_trace_and_for_each_side_of_a_cut(void **state)
 static void none_goes_untested(void **state)
 {
     (void)state;
+    const char *of_programs = file_text(SOURCE_FOLDER "/tests/queries/stacks_test.c");
     for (size_t i = 0; analysis_at(i); i++) {
         size_t found = 0;
         while (found < COUNT_OF(answers) &&
                strcmp(answers[found].analysis, analysis_at(i)->name) != 0) {
             found++;
         }
-        if (found == COUNT_OF(answers)) {
+        if (found == COUNT_OF(answers) &&
+            !strstr(of_programs, formatted("analysis(\"%s\"", analysis_at(i)->name))) {
             fail_msg("%s has no expected answer", analysis_at(i)->name);
         }
     }

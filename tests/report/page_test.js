@@ -28,6 +28,16 @@ const FLOOD = `
   INSERT INTO thread_state_rows (ts, seq, dur, thread_id, state_id, status_id)
   SELECT i * 1000, 1000, 1000, (SELECT id FROM threads WHERE tid = 1065), i % 2 * 2, 0 FROM n`;
 
+// main has 10 ms of its own, and calls a function with 60 ms, parse with 30 ms and two with 1 ns.
+const PROFILE = `
+  INSERT INTO frames (id, name, has_symbol, is_kernel) VALUES
+    (1, 'main', 1, 0), (2, '${HOSTILE}', 1, 0), (3, 'parse', 1, 0), (4, 'a', 1, 1), (5, 'b', 1, 1);
+  INSERT INTO stack_rows SELECT id, iif(id > 1, 1, NULL), id, id > 1 FROM frames;
+  INSERT INTO strings VALUES (900001, 'cpu-clock'), (900002, 'ns'), (900003, '${HOSTILE}!'), (900004, 'count');
+  INSERT INTO sample_rows SELECT column1, 0, 0, NULL, column3, column2, column3 + 1, min(column1, 5) FROM
+    (VALUES (1, 1e7, 900001), (2, 6e7, 900001), (3, 3e7, 900001), (4, 1, 900001), (5, 1, 900001),
+            (6, 1234, 900003))`;
+
 function run(command, ...words) {
   return execFileSync(command, words, {cwd: folder, encoding: 'utf8', stdio: 'pipe'});
 }
@@ -122,6 +132,35 @@ const tests = {
     // CPU 2 is idle then, so it would otherwise be blank there.
     const painted = await paintedPixels(browser, 2, 6.7e9);
     assert.ok(painted >= 10 && painted <= 40, `${painted} pixels`);
+  },
+
+  async aFlameGraphIsZoomedSearchedAndWalked(browser) {
+    assert.equal(await browser.text('#programs'), '');
+    run('sqlite3', 't.db', PROFILE);
+    run(program, 'report', 't.db', '-o', 'flame.html');
+    await browser.open(path.join(folder, 'flame.html'));
+    const share = (selector) => browser.evaluate(
+      `document.querySelector('${selector}').offsetWidth / element('flame').offsetWidth`);
+    assert.ok((await browser.text('#flame')).includes(HOSTILE));
+    assert.match(await browser.text('#flame-remark'), /Frames under 10.0 us.* are merged/);
+    near(await share('#flame :last-child'), 0.3);
+    await browser.click('#flame :last-child');
+    near(await share('#flame :last-child'), 1);
+    assert.equal(await browser.text('#flame-status'), 'total 30.0 ms (30%) · own 30.0 ms (30%) · parse');
+    await browser.press('ArrowLeft');
+    assert.ok((await browser.text('#flame-status')).endsWith(`(60%) · ${HOSTILE}`));
+    near(await share('#flame .chosen'), 0.6);
+    await browser.press('ArrowLeft');
+    assert.match(await browser.text('#flame-status'), /too thin.*2 merged/);
+    await browser.press('ArrowUp', 'ArrowDown', 'Enter');
+    near(await share('#flame .chosen'), 1);
+    await browser.press('0', '/', ...'PAR');
+    assert.equal(await browser.text('#flame-found'), 'Matches at least 30.0 ms (30%)');
+    await browser.mouse('mouseMoved', await browser.evaluate(
+      '[document.querySelector(".match").getBoundingClientRect()].map(({x, y}) => ({x: x + 5, y: y + 5}))[0]'));
+    assert.match(await browser.text('#flame-status'), /parse$/);
+    await browser.click('#flame-tabs :last-child');
+    assert.match(await browser.text('#flame-status'), /^total 1,234 \(100%\)/);
   },
 
   async aSummarisedPageGivesTheCommandForFullDetail(browser) {

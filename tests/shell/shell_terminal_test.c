@@ -122,7 +122,7 @@ static void tab_completes_what_fits_the_place(void **state)
         {formatted(".read %s\t", scratch_path("two")), "77\n77\n"},
         {"sel\tcount(*) FROM thread_st\t;", "count(*)\n0\n"},
         {"SELECT count(*) FROM threads_\t0);", "count(*)\n0\n"},
-        {"SELECT fmt\t1500) AS d;", "d\n1.50 us\n"},
+        {"SELECT fmt_d\t1500) AS d;", "d\n1.50 us\n"},
         /* Other relations have status and state. */
         {"SELECT tid FROM threads WHERE sta\t > 0;", "tid\n200\n"},
         {"SELECT count(*) AS n FROM threads t, trace x WHERE x.ho\t = 'box' AND t.is\t;", "n\n0\n"},
