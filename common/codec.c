@@ -7,6 +7,7 @@
 enum {
     DIGIT_BITS = 7,
     MORE_DIGITS = 1 << DIGIT_BITS,
+    ITEMS_SKIPPED_AT_ONCE = 8 * 8 * 8,
 };
 
 bool codec_require(struct codec *codec, bool condition)
@@ -101,14 +102,20 @@ static bool is_all_zeros(const char *bytes, size_t size)
     return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
+static size_t first_in_use(const char *items, size_t item_size, size_t at, size_t count)
+{
+    for (size_t step = ITEMS_SKIPPED_AT_ONCE; step > 0; step /= 8) {
+        while (at + step <= count && is_all_zeros(items + at * item_size, step * item_size)) {
+            at += step;
+        }
+    }
+    return at;
+}
+
 bool codec_next_in_use(struct codec *codec, size_t *at, const void *items, size_t item_size,
                        size_t count, size_t limit)
 {
-    size_t next = *at;
-    while (!codec->is_loading && next < count &&
-           is_all_zeros((const char *)items + next * item_size, item_size)) {
-        next++;
-    }
+    size_t next = codec->is_loading ? *at : first_in_use(items, item_size, *at, count);
     int64_t skipped = codec_number_within(codec, next < count ? (int64_t)(next - *at) : -1, -1,
                                           (int64_t)limit - (int64_t)*at - 1);
     *at += (size_t)skipped;

@@ -1,5 +1,4 @@
-/* The state that the files of this folder share. Each member is also saved and loaded, in saved/.
- */
+/* The state that the files of this folder share. A new member needs a line in saved/ too. */
 #pragma once
 
 #include <sys/queue.h>

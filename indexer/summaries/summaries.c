@@ -95,7 +95,9 @@ static void add_wait(struct summaries *summaries, const struct thread_state_row 
         map_put(&summaries->waits_by_thread, (uint64_t)wait->thread_id, summary);
     }
     summary->waits++;
-    summary->total_dur += wait->dur;
+    if (__builtin_add_overflow(summary->total_dur, wait->dur, &summary->total_dur)) {
+        summary->total_dur = INT64_MAX;
+    }
     if (wait->dur > summary->max_dur) {
         summary->max_dur = wait->dur;
         summary->max_ts = wait->key.ts;
@@ -132,6 +134,8 @@ void summaries_add(struct summaries *summaries, struct row_batch *rows)
     }
 }
 
+TRANSFERS_ALL_OF(call_summary, 59448);
+
 static void transfer_call(struct codec *codec, struct call_summary *summary)
 {
     codec_string(codec, &summary->name);
@@ -151,11 +155,13 @@ static void *transfer_waits(void *context, uint64_t thread_id, void *value)
         *summary = (struct latency_summary_row){.thread_id = (int64_t)thread_id};
     }
     TRANSFER_TALLY(codec, summary->waits);
-    TRANSFER_WITHIN(codec, summary->total_dur, 0, INT64_MAX / 4);
+    TRANSFER_WITHIN(codec, summary->total_dur, 0, INT64_MAX);
     TRANSFER_WITHIN(codec, summary->max_dur, 0, summary->total_dur);
     TRANSFER_WITHIN(codec, summary->max_ts, 0, INT64_MAX);
     return summary;
 }
+
+TRANSFERS_ALL_OF(summaries, 608);
 
 void summaries_transfer(struct summaries *summaries, struct codec *codec)
 {

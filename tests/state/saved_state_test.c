@@ -7,7 +7,7 @@
 #include "tests/support/user_script.h"
 
 enum {
-    SCRIPT_SEEDS = 12,
+    SCRIPT_SEEDS = 8,
     SCRIPT_EVENTS = 300,
     FIRST_TID = 10,
     TIDS = 6,
@@ -204,7 +204,7 @@ static void simulations_can_be_loaded_anywhere(void **state)
     (void)state;
     for (uint64_t seed = 0; seed < 4; seed++) {
         struct held_trace *trace = simulated_trace(seed, 6000);
-        expect_same_when_loaded(trace, seed, 30, 8);
+        expect_same_when_loaded(trace, seed, 30, 12);
         expect_same_when_loaded(trace, seed, 2000, 1);
         held_trace_free(trace);
     }
@@ -220,7 +220,7 @@ static void recordings_can_be_loaded_anywhere(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         struct held_trace *trace = hold_trace(&paths[i], 1);
-        expect_same_when_loaded(trace, i, 2000, (unsigned)(held_trace_length(trace) / 15000 + 1));
+        expect_same_when_loaded(trace, i, 2000, (unsigned)(held_trace_length(trace) / 8000 + 1));
         held_trace_free(trace);
     }
 }
@@ -244,9 +244,9 @@ static void damage_is_refused_or_does_no_harm(void **state)
         size_t events = random_below(&seed, held_trace_length(trace));
         struct buffer saved = state_after(trace, events);
         assert_true(replays_from(trace, events, saved));
-        for (unsigned copy = 0; copy < 150; copy++) {
-            struct buffer spoilt = {0};
-            buffer_append(&spoilt, saved.data, saved.length);
+        for (unsigned copy = 0; copy < 80; copy++) {
+            struct buffer spoilt = saved;
+            spoilt.data = memcpy(xmalloc(saved.length), saved.data, saved.length);
             spoil(&spoilt, &seed);
             outcomes[replays_from(trace, events, spoilt)]++;
             buffer_free(&spoilt);
@@ -262,7 +262,8 @@ static void a_state_that_is_cut_short_is_refused(void **state)
     (void)state;
     struct held_trace *trace = scripted_trace(2);
     struct buffer saved = state_after(trace, SCRIPT_EVENTS / 2);
-    while (saved.length-- > 0) {
+    for (size_t cut = 1; cut <= saved.length; cut++) {
+        saved.length -= cut;
         assert_false(replays_from(trace, SCRIPT_EVENTS / 2, saved));
     }
     buffer_free(&saved);

@@ -330,6 +330,16 @@ static void getpid_does_not_make_a_containers_thread_one_of_init_or_kthreadd(voi
                 "800|NULL|1; 801|NULL|2");
 }
 
+static void one_pid_can_reach_a_process_by_two_ways(void **state)
+{
+    (void)state;
+    struct db *db =
+        index_script("0 cpu0 sw 0>10; 1 cpu0 sched_process_fork parent_tid=10 child_tid=11;"
+                     "2 cpu0 sw 10>11; 3 cpu0 enter clone clone_flags=0x10600;"
+                     "4 cpu0 sched_process_fork parent_tid=11 child_tid=12; 5 cpu0 dump 11 12");
+    expect_rows(db, "SELECT tid, pid FROM threads WHERE tid ORDER BY tid", "10|12; 11|12; 12|12");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -358,6 +368,7 @@ int main(void)
         cmocka_unit_test(exec_shows_that_a_thread_leads_its_process),
         cmocka_unit_test(a_context_gives_the_pid_and_the_name),
         cmocka_unit_test(getpid_does_not_make_a_containers_thread_one_of_init_or_kthreadd),
+        cmocka_unit_test(one_pid_can_reach_a_process_by_two_ways),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,8 @@
 #include "indexer/state/file_table.h"
 #include "indexer/state/saved/transfer.h"
 
+TRANSFERS_ALL_OF(path, 24);
+
 void transfer_path(struct transfer *transfer, struct path **path)
 {
     struct codec *codec = transfer->codec;
@@ -24,6 +26,8 @@ void transfer_path(struct transfer *transfer, struct path **path)
     links_add(&transfer->paths, *path);
     transfer_string_id(transfer, &(*path)->id);
 }
+
+TRANSFERS_ALL_OF(entry, 24);
 
 static void transfer_entry(struct transfer *transfer, struct entry *entry)
 {
@@ -63,6 +67,8 @@ static void transfer_entries(struct transfer *transfer, struct file_table *table
     map_free(&by_fd, NULL);
 }
 
+TRANSFERS_ALL_OF(file_table, 40);
+
 static void transfer_table(struct transfer *transfer, struct thread *thread)
 {
     struct codec *codec = transfer->codec;
@@ -80,6 +86,8 @@ static void transfer_table(struct transfer *transfer, struct thread *thread)
         table->references++;
     }
 }
+
+TRANSFERS_ALL_OF(folder, 40);
 
 static void transfer_folder(struct transfer *transfer, struct thread *thread)
 {

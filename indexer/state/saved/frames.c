@@ -16,6 +16,8 @@ void transfer_stack_id(struct transfer *transfer, uint32_t *id)
     TRANSFER_WITHIN(transfer->codec, *id, 0, index ? index->last_stack_id : 0);
 }
 
+TRANSFERS_ALL_OF(frame, 16);
+
 static void *transfer_frame(void *context, uint64_t position, void *value)
 {
     (void)position;
@@ -31,6 +33,8 @@ static void transfer_findings(struct transfer *transfer, struct binary *binary)
     TRANSFER_FLAG(transfer->codec, binary->was_reported);
     codec_map(transfer->codec, &binary->frames, transfer_frame, transfer);
 }
+
+TRANSFERS_ALL_OF(binary, 128);
 
 /* `binary` is NULL when loading. */
 static void transfer_binary(struct transfer *transfer, struct binary *binary)
@@ -82,6 +86,8 @@ static void *transfer_stack(void *transfer, uint64_t key, void *value)
     transfer_stack_id(transfer, id);
     return id;
 }
+
+TRANSFERS_ALL_OF(frame_index, 296);
 
 void transfer_frames(struct transfer *transfer)
 {

@@ -5,6 +5,8 @@
 #include "indexer/state/interrupts.h"
 #include "indexer/state/saved/transfer.h"
 
+TRANSFERS_ALL_OF(interrupt, 72);
+
 static void transfer_interrupt(struct transfer *transfer, struct interrupt *interrupt)
 {
     struct codec *codec = transfer->codec;
@@ -51,6 +53,8 @@ static void transfer_occupants(struct transfer *transfer, struct cpu *cpu)
     }
 }
 
+TRANSFERS_ALL_OF(cpu, 792);
+
 static void transfer_cpu(struct transfer *transfer, struct cpu *cpu)
 {
     struct codec *codec = transfer->codec;
@@ -77,6 +81,8 @@ void transfer_cpus(struct transfer *transfer)
         transfer_cpu(transfer, cpu_of(machine, (int32_t)number));
     }
 }
+
+TRANSFERS_ALL_OF(interrupt_name, 24);
 
 static void *transfer_interrupt_name(void *context, uint64_t key, void *value)
 {
@@ -106,6 +112,8 @@ void transfer_interrupt_names(struct transfer *transfer)
         transfer_string_id(transfer, &machine->source_ids[i]);
     }
 }
+
+TRANSFERS_ALL_OF(request, 152);
 
 static void transfer_request(struct transfer *transfer, struct request *request)
 {
@@ -139,6 +147,8 @@ static void *transfer_requests(void *context, uint64_t sector, void *value)
     return first;
 }
 
+TRANSFERS_ALL_OF(device, 40);
+
 static void *transfer_device(void *context, uint64_t number, void *value)
 {
     struct transfer *transfer = context;
@@ -151,6 +161,8 @@ static void *transfer_device(void *context, uint64_t number, void *value)
     codec_map(transfer->codec, &device->requests, transfer_requests, transfer);
     return device;
 }
+
+TRANSFERS_ALL_OF(block_layer, 163864);
 
 void transfer_block_layer(struct transfer *transfer)
 {

@@ -115,6 +115,8 @@ static void transfer_bits(struct codec *codec, bit_set *set, size_t highest)
     }
 }
 
+TRANSFERS_ALL_OF(open_loss, 56);
+
 static void transfer_open_loss(struct transfer *transfer, struct open_loss *loss)
 {
     struct codec *codec = transfer->codec;
@@ -153,6 +155,8 @@ static void transfer_issues(struct transfer *transfer)
     }
 }
 
+TRANSFERS_ALL_OF(log_piece, 40);
+
 static void transfer_log_pieces(struct transfer *transfer)
 {
     struct codec *codec = transfer->codec;
@@ -167,6 +171,8 @@ static void transfer_log_pieces(struct transfer *transfer)
     }
 }
 
+TRANSFERS_ALL_OF(namesakes, 24);
+
 static void *transfer_namesakes(void *codec, uint64_t vtid, void *value)
 {
     (void)vtid;
@@ -177,6 +183,8 @@ static void *transfer_namesakes(void *codec, uint64_t vtid, void *value)
     }
     return namesakes;
 }
+
+TRANSFERS_ALL_OF(machine, 784 + TABLE_COUNT * sizeof(struct key_counter));
 
 static void transfer_parts(struct transfer *transfer)
 {

@@ -49,6 +49,8 @@ static bool transfer_pid(struct transfer *transfer, struct process *process)
     return true;
 }
 
+TRANSFERS_ALL_OF(process, 216);
+
 static void transfer_process(struct transfer *transfer, struct process *process)
 {
     struct codec *codec = transfer->codec;

@@ -12,6 +12,8 @@ static void transfer_split(struct transfer *transfer, struct time_split *split)
     TRANSFER_TALLY(transfer->codec, split->doubts);
 }
 
+TRANSFERS_ALL_OF(span, 112);
+
 static void transfer_span(struct transfer *transfer, struct span *span)
 {
     struct codec *codec = transfer->codec;
@@ -44,6 +46,8 @@ void transfer_thread_program(struct transfer *transfer, struct thread *thread)
     TRANSFER(codec, thread->lock_wait.stack_id);
 }
 
+TRANSFERS_ALL_OF(mapping, 48);
+
 static void transfer_mappings(struct transfer *transfer, struct address_space *space)
 {
     struct codec *codec = transfer->codec;
@@ -66,6 +70,8 @@ static void transfer_mappings(struct transfer *transfer, struct address_space *s
     }
 }
 
+TRANSFERS_ALL_OF(waiting_frame, 16);
+
 static void transfer_waiting_frames(struct transfer *transfer, struct address_space *space)
 {
     struct codec *codec = transfer->codec;
@@ -83,6 +89,8 @@ static void transfer_waiting_frames(struct transfer *transfer, struct address_sp
         }
     }
 }
+
+TRANSFERS_ALL_OF(address_space, 80);
 
 static void transfer_address_space(struct transfer *transfer, struct process *process)
 {
@@ -109,6 +117,8 @@ static void transfer_order(struct transfer *transfer, int64_t *order, int64_t le
     }
 }
 
+TRANSFERS_ALL_OF(block, 72);
+
 /* All but its address. */
 static void transfer_block(struct transfer *transfer, struct block *block)
 {
@@ -132,6 +142,9 @@ static void *transfer_block_at(void *transfer, uint64_t address, void *value)
     transfer_block(transfer, block);
     return block;
 }
+
+TRANSFERS_ALL_OF(displaced, 80);
+TRANSFERS_ALL_OF(heap, 96);
 
 static void transfer_heap(struct transfer *transfer, struct heap **owned)
 {

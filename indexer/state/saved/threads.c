@@ -5,6 +5,8 @@
 #include "indexer/state/saved/transfer.h"
 #include "indexer/state/threads.h"
 
+TRANSFERS_ALL_OF(waker, 40);
+
 static void transfer_waker(struct transfer *transfer, struct waker *waker)
 {
     struct codec *codec = transfer->codec;
@@ -38,6 +40,8 @@ static void transfer_arguments(struct transfer *transfer, struct call *call)
         }
     }
 }
+
+TRANSFERS_ALL_OF(call, 224);
 
 static void transfer_call(struct transfer *transfer, struct call *call)
 {
@@ -113,6 +117,8 @@ void transfer_idle_thread(struct transfer *transfer, struct thread *thread)
         thread->table_address = UNKNOWN;
     }
 }
+
+TRANSFERS_ALL_OF(thread, 808);
 
 void transfer_live_thread(struct transfer *transfer, struct thread *thread)
 {

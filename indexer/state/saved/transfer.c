@@ -26,6 +26,8 @@ void transfer_duration(struct transfer *transfer, int64_t *dur)
     TRANSFER_WITHIN(transfer->codec, *dur, 0, transfer->machine->now);
 }
 
+TRANSFERS_ALL_OF(row_key, 24);
+
 void transfer_key(struct transfer *transfer, struct row_key *key)
 {
     transfer_time(transfer, &key->ts);
@@ -34,6 +36,8 @@ void transfer_key(struct transfer *transfer, struct row_key *key)
         key->order = -1;
     }
 }
+
+TRANSFERS_ALL_OF(interval, 32);
 
 void transfer_interval(struct transfer *transfer, struct interval *interval)
 {
@@ -48,6 +52,8 @@ void transfer_string_id(struct transfer *transfer, int64_t *id)
     TRANSFER_WITHIN(transfer->codec, *id, UNKNOWN, transfer->machine->last_string_id);
     codec_require(transfer->codec, *id >= 0 || !is_known(*id));
 }
+
+TRANSFERS_ALL_OF(name, 72);
 
 void transfer_name(struct transfer *transfer, struct name *name)
 {
