@@ -28,20 +28,21 @@ static bool write_lines(gzFile file, void *context, struct error *error)
 {
     const struct call_tree *tree = context;
     struct buffer line = {0};
-    ARRAY(size_t) lengths = {0}; /* of the line up to each depth */
+    /* Of the line up to each depth. */
+    size_t *lengths = xcalloc(tree->by_parent.count + 1, sizeof *lengths);
     bool done = true;
     for (const struct call_node *node = &tree->root; done && (node = call_node_next(node, true));) {
-        line.length = *ARRAY_AT(lengths, node->depth - 1);
+        line.length = lengths[node->depth - 1];
         buffer_append_string(&line, node->depth > 1 ? ";" : "");
         append_name(&line, node->function->name);
-        *ARRAY_AT(lengths, node->depth) = line.length;
+        lengths[node->depth] = line.length;
         if (node->self > 0) {
             buffer_printf(&line, " %lld\n", (long long)node->self);
             done = gzfwrite(line.data, line.length, 1, file) == 1 ||
                    error_set_errno(error, "cannot write the stacks");
         }
     }
-    free(lengths.items);
+    free(lengths);
     buffer_free(&line);
     return done;
 }

@@ -33,7 +33,8 @@ const PROFILE = `
   INSERT INTO frames (id, name, has_symbol, is_kernel) VALUES
     (1, 'main', 1, 0), (2, '${HOSTILE}', 1, 0), (3, 'parse', 1, 0), (4, 'a', 1, 1), (5, 'b', 1, 1);
   INSERT INTO stack_rows SELECT id, iif(id > 1, 1, NULL), id, id > 1 FROM frames;
-  INSERT INTO strings VALUES (900001, 'cpu-clock'), (900002, 'ns'), (900003, '${HOSTILE}!'), (900004, 'count');
+  INSERT INTO strings VALUES (900001, 'cpu-clock'), (900002, 'ns'),
+    (900003, '${HOSTILE}!'), (900004, 'count');
   INSERT INTO sample_rows SELECT column1, 0, 0, NULL, column3, column2, column3 + 1, min(column1, 5) FROM
     (VALUES (1, 1e7, 900001), (2, 6e7, 900001), (3, 3e7, 900001), (4, 1, 900001), (5, 1, 900001),
             (6, 1234, 900003))`;
@@ -157,7 +158,8 @@ const tests = {
     await browser.press('0', '/', ...'PAR');
     assert.equal(await browser.text('#flame-found'), 'Matches at least 30.0 ms (30%)');
     await browser.mouse('mouseMoved', await browser.evaluate(
-      '[document.querySelector(".match").getBoundingClientRect()].map(({x, y}) => ({x: x + 5, y: y + 5}))[0]'));
+      `[document.querySelector('.match').getBoundingClientRect()]
+        .map(({x, y}) => ({x: x + 5, y: y + 5}))[0]`));
     assert.match(await browser.text('#flame-status'), /parse$/);
     await browser.click('#flame-tabs :last-child');
     assert.match(await browser.text('#flame-status'), /^total 1,234 \(100%\)/);

@@ -49,10 +49,13 @@ function readFrames(graph) {
     const before = parent && parent.children[parent.children.length - 1];
     const [name, isKernel] = graph.names[number] || [`${formatCount(last)} merged`, 0];
     const shade = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 9973, 0) % 4;
-    const style = number < 0 ? 'merged' : depth < 2 ? 'heading' : `${isKernel ? 'kernel' : 'user'} shade-${shade}`;
+    const colour = `${isKernel ? 'kernel' : 'user'} shade-${shade}`;
+    const style = number < 0 ? 'merged' : depth < 2 ? 'heading' : colour;
     const start = before ? before.start + before.total : parent ? parent.start : 0;
     path[depth] = {name, style, depth, start, total, own: number < 0 ? null : last, parent, children: []};
-    parent?.children.push(path[depth]);
+    if (parent) {
+      parent.children.push(path[depth]);
+    }
     return path[depth];
   });
 }
@@ -141,7 +144,10 @@ class FlameView {
     this.draw();
   }
 
-  /** Chooses a frame, and zooms out as far as it takes to see it. @param {Frame | null | undefined} frame */
+  /**
+   * Chooses a frame, and zooms out as far as it takes to see it.
+   * @param {Frame | null | undefined} frame
+   */
   choose(frame) {
     this.chosen = frame || this.chosen;
     const {start, total} = this.chosen;
@@ -150,7 +156,7 @@ class FlameView {
       this.zoomed = this.zoomed.parent;
     }
     this.draw();
-    element('flame').querySelector('.chosen')?.scrollIntoView({block: 'nearest'});
+    element('flame').querySelectorAll('.chosen').forEach((box) => box.scrollIntoView({block: 'nearest'}));
   }
 
   /** @param {string} key @returns {boolean} whether it means anything */
@@ -168,7 +174,9 @@ class FlameView {
       '0': () => this.zoom(this.root),
       '/': () => element('flame-search').focus(),
     };
-    moves[key]?.();
+    if (key in moves) {
+      moves[key]();
+    }
     return key in moves;
   }
 
