@@ -87,8 +87,9 @@ void codec_string(struct codec *codec, char **string)
 {
     struct text text = codec_text(codec, text_of(*string));
     if (codec->is_loading) {
+        char *loaded = text.data ? xstrdup(text.data) : NULL;
         free(*string);
-        *string = text.data ? xstrdup(text.data) : NULL;
+        *string = loaded;
     }
 }
 

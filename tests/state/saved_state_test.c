@@ -199,6 +199,32 @@ static void scripts_can_be_loaded_after_every_event(void **state)
     }
 }
 
+#define REQUEST " dev=1 sector=8 nr_sector=8 rwbs=4"
+
+/* Chance seldom brings these about: a requeued request, a merged parent, and heirs of heirs. */
+static void rare_states_can_be_loaded(void **state)
+{
+    (void)state;
+    const char *paths[] = {
+        write_script("0 cpu0 sw 0>10; 1 cpu0 block_rq_issue" REQUEST ";"
+                     "2 cpu0 block_rq_requeue" REQUEST "; 3 cpu0 block_rq_issue" REQUEST ";"
+                     "4 cpu0 sched_process_fork parent_tid=30 child_tid=31;"
+                     "5 cpu0 dump 29 29; 6 cpu0 dump 30 29; 7 cpu0 dump 31 31; 8 cpu0 dump 10 10;"
+                     "20 cpu0 fork 10>11; 30 cpu0 sw 10>11; 40 cpu0 fork 11>12;"
+                     "50 cpu0 sw 11>12; 90 cpu0 block_rq_complete" REQUEST),
+        write_script("@userspace; @context vpid vtid;"
+                     "10 cpu0 lttng_ust_libc:malloc size=1 ptr=0x10 ctx.vpid=10 ctx.vtid=10;"
+                     "11 cpu0 lttng_ust_libc:malloc size=2 ptr=0x20;"
+                     "21 cpu0 lttng_ust_libc:malloc size=3 ptr=0x30;"
+                     "22 cpu0 lttng_ust_libc:free ptr=0x20;"
+                     "51 cpu0 lttng_ust_libc:free ptr=0x10 ctx.vpid=12 ctx.vtid=12;"
+                     "52 cpu0 lttng_ust_libc:free ptr=0x20; 53 cpu0 lttng_ust_libc:free ptr=0x30"),
+    };
+    struct held_trace *trace = hold_trace(paths, COUNT_OF(paths));
+    expect_same_when_loaded(trace, 0, 1, 1);
+    held_trace_free(trace);
+}
+
 static void simulations_can_be_loaded_anywhere(void **state)
 {
     (void)state;
@@ -294,6 +320,7 @@ static void the_kernel_stays_where_the_trace_put_it(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rare_states_can_be_loaded),
         cmocka_unit_test(scripts_can_be_loaded_after_every_event),
         cmocka_unit_test(simulations_can_be_loaded_anywhere),
         cmocka_unit_test(recordings_can_be_loaded_anywhere),

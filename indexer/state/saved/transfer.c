@@ -59,7 +59,7 @@ void transfer_name(struct transfer *transfer, struct name *name)
 {
     struct codec *codec = transfer->codec;
     struct text text = codec_text(codec, (struct text){name->bytes, name->length});
-    if (codec->is_loading && codec_require(codec, text.data && text.length <= MAX_NAME_BYTES)) {
+    if (codec->is_loading && text.data && codec_require(codec, text.length <= MAX_NAME_BYTES)) {
         memcpy(name->bytes, text.data, text.length);
         name->length = text.length;
     }
