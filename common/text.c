@@ -38,6 +38,17 @@ static bool reads_as_escape(const char *at, size_t available)
            (strchr("89abcdef", at[2]) && strchr("0123456789abcdef", at[3]));
 }
 
+bool is_valid_utf8(struct text text)
+{
+    for (size_t at = 0, length = 0; at < text.length; at += length) {
+        length = utf8_character_length(text.data + at, text.length - at);
+        if (length == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void text_append_utf8(struct buffer *out, const char *bytes, size_t length)
 {
     size_t copied = 0;

@@ -26,6 +26,8 @@ static inline bool starts_with(const char *string, const char *prefix)
 /* The length of the well-formed UTF-8 character at `bytes`, or 0 if there is none. */
 size_t utf8_character_length(const char *bytes, size_t available);
 
+bool is_valid_utf8(struct text text);
+
 /*
  * Appends bytes as valid UTF-8, with each other byte written \xNN. A backslash becomes \x5c only
  * where it would read as such an escape, so the bytes can always be recovered.

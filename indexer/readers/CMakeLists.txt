@@ -17,6 +17,7 @@ add_library(tracelite_readers STATIC
   merge.c
   packed_files.c
   pool.c
+  resume.c
   spool.c
   stream.c
   window.c
@@ -26,13 +27,20 @@ add_library(tracelite_readers STATIC
   ctf/cursor.c
   ctf/decoder.c
   ctf/files.c
+  ctf/history.c
+  ctf/identity.c
   ctf/json.c
   ctf/metadata.c
   ctf/metadata_file.c
   ctf/node.c
   ctf/packet.c
   ctf/plan.c
+  ctf/position.c
+  ctf/rejoin.c
+  ctf/settle.c
   ctf/sprint.c
+  ctf/stamp.c
+  ctf/tail.c
   ctf/traces.c
   ctf/tsdl.c
   ctf/tsdl_lexer.c

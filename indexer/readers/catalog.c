@@ -1,5 +1,6 @@
 #include "indexer/readers/catalog.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 static void sign_string(struct buffer *signature, const char *string)
@@ -100,6 +101,80 @@ const struct event_type *catalog_add_type_of_process(struct catalog *catalog,
         .general = general,
     };
     return find_or_copy(catalog, &signature, &model);
+}
+
+/* A loaded string lies in the codec's bytes. */
+static const char *transfer_name(struct codec *codec, const char *name)
+{
+    struct text text = codec_text(codec, text_of(name));
+    return !codec->is_loading || codec_require(codec, text.data && is_valid_utf8(text)) ? text.data
+                                                                                        : "";
+}
+
+static void transfer_producer(struct codec *codec, struct producer *producer)
+{
+    producer->tracer = transfer_name(codec, producer->tracer);
+    producer->kernel_release = transfer_name(codec, producer->kernel_release);
+    producer->machine = transfer_name(codec, producer->machine);
+    producer->switch_format = transfer_name(codec, producer->switch_format);
+    TRANSFER_WITHIN(codec, producer->major, -1, INT_MAX);
+    TRANSFER_WITHIN(codec, producer->minor, -1, INT_MAX);
+    TRANSFER_WITHIN(codec, producer->patch, -1, INT_MAX);
+}
+
+/* `type` is NULL when loading. The producer is saved only if it is not that of `previous`. */
+static void transfer_type(struct catalog *catalog, struct codec *codec,
+                          const struct event_type *type, const struct event_type *previous)
+{
+    const struct producer *producer = previous ? previous->producer : NULL;
+    if (codec_number_within(codec, type && type->producer != producer, !previous, 1)) {
+        struct producer found = type ? *type->producer : (struct producer){0};
+        transfer_producer(codec, &found);
+        producer = type ? type->producer : catalog_add_producer(catalog, &found);
+    }
+    const char *name = transfer_name(codec, type ? type->name : NULL);
+    size_t count = codec_count(codec, type ? type->field_count : 0);
+    struct field *fields = xcalloc(count + 1, sizeof *fields);
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = type ? type->fields[i] : fields[i];
+        fields[i].name = transfer_name(codec, fields[i].name);
+        TRANSFER_WITHIN(codec, fields[i].kind, FIELD_INTEGER, FIELD_JSON);
+        TRANSFER_WITHIN(codec, fields[i].is_context, 0, 1);
+        TRANSFER_WITHIN(codec, fields[i].bits, 0, 64);
+    }
+    if (!type && !codec->has_failed) {
+        catalog_add_type(catalog, producer, name, fields, count);
+    }
+    free(fields);
+}
+
+/* Returns whether the type is that of one process, and so is done with. */
+static bool transfer_type_of_process(struct catalog *catalog, struct codec *codec,
+                                     const struct event_type *type)
+{
+    int64_t vpid = codec_number_within(codec, type ? type->vpid : 0, 0, INT32_MAX);
+    if (vpid == 0) {
+        return false;
+    }
+    int64_t general = codec_number_within(codec, type ? type->general->id : 0, 0,
+                                          (int64_t)catalog->types.count - 1);
+    if (!type && !codec->has_failed &&
+        codec_require(codec, !catalog->types.items[general]->general)) {
+        catalog_add_type_of_process(catalog, catalog->types.items[general], (int32_t)vpid);
+    }
+    return true;
+}
+
+void catalog_transfer(struct catalog *catalog, struct codec *codec)
+{
+    size_t count = codec_count(codec, catalog->types.count);
+    for (size_t id = 0; id < count && !codec->has_failed; id++) {
+        const struct event_type *type = codec->is_loading ? NULL : catalog->types.items[id];
+        if (!transfer_type_of_process(catalog, codec, type)) {
+            transfer_type(catalog, codec, type, id > 0 ? catalog->types.items[id - 1] : NULL);
+        }
+        codec_require(codec, catalog->types.count == id + 1);
+    }
 }
 
 static void free_type(void *pointer)

@@ -1,6 +1,7 @@
 /* The owner of the event types and producers of one run. Equal ones are stored once. */
 #pragma once
 
+#include "common/codec.h"
 #include "common/map.h"
 #include "indexer/readers/event.h"
 
@@ -25,5 +26,8 @@ const struct event_type *catalog_add_type(struct catalog *catalog, const struct 
 const struct event_type *catalog_add_type_of_process(struct catalog *catalog,
                                                      const struct event_type *general,
                                                      int32_t vpid);
+
+/* Loading is into an empty catalog, and gives each type the id that it had. */
+void catalog_transfer(struct catalog *catalog, struct codec *codec);
 
 void catalog_free(struct catalog *catalog);

@@ -10,6 +10,8 @@ struct location {
     const char *name; /* as the user knows it; differs from `path` inside an archive */
 };
 
+struct ctf_history;
+
 /* What a format is given to open, and what it reports. It lives as long as the input. */
 struct opening {
     ARRAY(struct location) files; /* those that the format recognised, each once */
@@ -17,7 +19,9 @@ struct opening {
     struct catalog *catalog;
     struct pool pool;
     struct input_info info;
-    ARRAY(const char *) damage; /* that belongs to no stream */
+    ARRAY(const char *) damage;  /* that belongs to no stream */
+    struct ctf_history *history; /* empty unless the input is reopened */
+    bool can_grow;
 };
 
 static inline void opening_add_damage(struct opening *opening, const char *detail)

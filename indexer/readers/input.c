@@ -3,8 +3,10 @@
 
 #include "common/temporary.h"
 #include "indexer/readers/archive.h"
+#include "indexer/readers/ctf/growth.h"
+#include "indexer/readers/ctf/stamp.h"
 #include "indexer/readers/folder.h"
-#include "indexer/readers/format.h"
+#include "indexer/readers/input.h"
 #include "indexer/readers/merge.h"
 #include "indexer/readers/packed_files.h"
 #include "indexer/readers/spool.h"
@@ -12,14 +14,6 @@
 static const struct format *const formats[] = {
     &ctf_format, &perf_format,          &tracedat_format, &perfetto_format, &lttng0_format,
     &ltt_format, &converted_ltt_format, &gprofng_format,  &text_format};
-
-struct input {
-    struct opening opening;
-    const struct format *format;
-    void *traces;
-    ARRAY(char *) unpacked; /* temporary folders */
-    struct text_map visited;
-};
 
 /* The search under one path. */
 struct search {
@@ -123,6 +117,20 @@ static void search_files(struct search *search, struct location location,
     }
 }
 
+/* Whether the folder is a trace that an earlier run was done with. */
+static bool skip_spent_folder(struct search *search, struct location location,
+                              const struct folder *folder)
+{
+    struct input *input = search->input;
+    if (input->history.spent.count == 0 || (input->format && input->format != &ctf_format) ||
+        !ctf_meet_spent(&input->history, ctf_folder_stamp(location, folder))) {
+        return false;
+    }
+    input->format = &ctf_format;
+    search->has_found = true;
+    return true;
+}
+
 static void search_folder(struct search *search, struct location location,
                           const struct stat *status, int depth)
 {
@@ -135,10 +143,14 @@ static void search_folder(struct search *search, struct location location,
     if (!folder_list(location, &opening->pool, &folder, &damage)) {
         opening_add_damage(opening, damage.message);
     }
-    search_files(search, location, &folder);
+    bool is_spent = skip_spent_folder(search, location, &folder);
+    if (!is_spent) {
+        search_files(search, location, &folder);
+    }
     for (size_t i = 0; i < folder.entries.count; i++) {
         const struct folder_entry *entry = &folder.entries.items[i];
-        if (!entry->failure && S_ISDIR(entry->status.st_mode)) {
+        if (!entry->failure && S_ISDIR(entry->status.st_mode) &&
+            !(is_spent && strcmp(entry->base_name, "index") == 0)) {
             search_folder(search, entry->location, &entry->status, depth + 1);
         }
     }
@@ -312,20 +324,39 @@ static bool search_path(struct input *input, const char *given, struct error *er
     return search_file(&search, location, &status, error);
 }
 
-struct input *input_open(const char *const *paths, size_t path_count, enum reader_choice choice,
-                         struct catalog *catalog, struct error *error)
+struct input *input_new(enum reader_choice choice, struct catalog *catalog)
 {
     struct input *input = xcalloc(1, sizeof *input);
     input->opening.choice = choice;
     input->opening.catalog = catalog;
+    input->opening.history = &input->history;
+    ctf_history_init(&input->history);
+    return input;
+}
+
+bool input_find_traces(struct input *input, const char *const *paths, size_t path_count,
+                       struct error *error)
+{
     bool ok = path_count > 0 || error_set(error, "no trace was named");
     for (size_t i = 0; ok && i < path_count; i++) {
         ok = search_path(input, paths[i], error);
     }
-    if (ok && input->format) {
-        input->traces = input->format->open(&input->opening, error);
+    if (!ok || !input->format) {
+        return false;
     }
-    if (!input->traces) {
+    if (input->history.is_reopened && input->format != &ctf_format) {
+        return error_set(error, "%s is %s, and cannot be appended: " ONLY_CTF_GROWS,
+                         input->opening.files.items[0].name, input->format->name);
+    }
+    input->traces = input->format->open(&input->opening, error);
+    return input->traces != NULL;
+}
+
+struct input *input_open(const char *const *paths, size_t path_count, enum reader_choice choice,
+                         struct catalog *catalog, struct error *error)
+{
+    struct input *input = input_new(choice, catalog);
+    if (!input_find_traces(input, paths, path_count, error)) {
         input_close(input);
         return NULL;
     }
@@ -352,6 +383,7 @@ void input_close(struct input *input)
     text_map_free(&input->visited, NULL);
     free(input->opening.files.items);
     free(input->opening.damage.items);
+    ctf_history_free(&input->history);
     pool_free(&input->opening.pool);
     free(input);
 }
@@ -366,5 +398,17 @@ struct reader *input_read(struct input *input, struct error *error)
     const struct opening *opening = &input->opening;
     *ARRAY_ADD(streams.all) =
         stream_of_faults(CAUSE_DAMAGED_INPUT, opening->damage.items, opening->damage.count);
-    return merge_open(streams, input->opening.info.bytes, error);
+    for (size_t i = 0; i < streams.all.count; i++) {
+        struct stream *stream = streams.all.items[i];
+        if (stream->placed_at == NO_TIME) {
+            stream->placed_at = ctf_late_time(&input->history);
+        }
+    }
+    struct reader *reader = merge_open(streams, input->opening.info.bytes, error);
+    struct input_mark mark = input->history.mark;
+    if (reader && mark.ts != NO_TIME && !merge_skip(reader, mark.ts, mark.skipped, error)) {
+        reader_close(reader);
+        return NULL;
+    }
+    return reader;
 }

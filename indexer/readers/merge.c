@@ -143,11 +143,11 @@ static bool take_notice(struct reader *reader, struct stream *stream, struct eve
            stream->operations->advance(stream, error);
 }
 
-static bool take_events(struct reader *reader, struct stream *stream, struct event_batch *batch,
-                        struct error *error)
+static inline bool take_events(struct stream *stream, struct event_batch *batch, int64_t until,
+                               struct error *error)
 {
     size_t first = batch->count;
-    bool ok = stream->operations->read(stream, batch, lead_until(reader), error);
+    bool ok = stream->operations->read(stream, batch, until, error);
     for (size_t i = first; stream->cpu == NO_CPU && i < batch->count; i++) {
         struct event *event = &batch->events[i];
         if (event->type && event->type->cpu_value) {
@@ -158,20 +158,53 @@ static bool take_events(struct reader *reader, struct stream *stream, struct eve
     return ok;
 }
 
+/* Takes from the earliest stream. With `is_single`, that is one item at most. */
+static inline __attribute__((always_inline)) bool
+take_turn(struct reader *reader, struct event_batch *batch, bool is_single, struct error *error)
+{
+    struct entry first = reader->heap[0];
+    struct stream *stream = first.stream;
+    if (!(stream_next_notice(stream)
+              ? take_notice(reader, stream, batch, error)
+              : take_events(stream, batch, is_single ? NO_TIME : lead_until(reader), error))) {
+        return false;
+    }
+    if (!update_entry(&first)) {
+        first = reader->heap[--reader->heap_count];
+    }
+    sift_down(reader, 0, first);
+    return true;
+}
+
+bool merge_skip(struct reader *reader, int64_t ts, uint64_t count, struct error *error)
+{
+    struct event_batch *batch = xcalloc(1, sizeof *batch);
+    bool ok = true;
+    while (ok && reader->heap_count > 0 && reader->heap[0].ts <= ts) {
+        /* A notice that is dated before what was given last is given at that time. */
+        bool is_at_mark = reader->heap[0].ts == ts || reader->now == ts;
+        if (is_at_mark && count == 0) {
+            break;
+        }
+        batch_clear(batch);
+        ok = take_turn(reader, batch, true, error);
+        if (batch->count > 0) {
+            reader->now = batch->events[0].ts;
+            count -= is_at_mark;
+        }
+    }
+    batch_free(batch);
+    free(batch);
+    return ok;
+}
+
 bool reader_next(struct reader *reader, struct event_batch *batch, struct error *error)
 {
     batch_clear(batch);
     while (reader->heap_count > 0 && !batch_is_full(batch)) {
-        struct entry first = reader->heap[0];
-        struct stream *stream = first.stream;
-        if (!(stream_next_notice(stream) ? take_notice(reader, stream, batch, error)
-                                         : take_events(reader, stream, batch, error))) {
+        if (!take_turn(reader, batch, false, error)) {
             return false;
         }
-        if (!update_entry(&first)) {
-            first = reader->heap[--reader->heap_count];
-        }
-        sift_down(reader, 0, first);
     }
     if (batch->count > 0) {
         reader->now = batch->events[batch->count - 1].ts;

@@ -23,8 +23,9 @@ struct input_mark {
 bool input_can_grow(const struct input *input);
 
 /*
- * Later data can add nothing before this time, but may add something at it. It is known from the
- * opening on. A mark is good if its time is lower, and so is the mark at which the input began.
+ * Later data can add nothing before this time, but may add something at it. A mark is good if its
+ * time is lower, and so is the mark at which the input began. It is known from the opening on, but
+ * ask for each batch, from any thread: a pass lowers it on meeting damage that later data may mend.
  */
 int64_t input_settled_until(const struct input *input);
 

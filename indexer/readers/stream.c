@@ -29,18 +29,23 @@ void stream_init(struct stream *stream, const struct stream_operations *operatio
         .recorded_ts = NO_TIME,
         .packet = {.begin = NO_TIME, .end = NO_TIME},
         .begin = NO_TIME,
+        .placed_at = NO_TIME,
     };
+}
+
+void stream_close(struct stream *stream)
+{
+    while (stream_next_notice(stream)) {
+        stream_drop_notice(stream);
+    }
+    free(stream->notices.items);
+    stream->operations->close(stream);
 }
 
 void stream_list_free(struct stream_list *streams)
 {
     for (size_t i = 0; i < streams->all.count; i++) {
-        struct stream *stream = streams->all.items[i];
-        while (stream_next_notice(stream)) {
-            stream_drop_notice(stream);
-        }
-        free(stream->notices.items);
-        stream->operations->close(stream);
+        stream_close(streams->all.items[i]);
     }
     free(streams->all.items);
 }
@@ -217,12 +222,26 @@ void stream_lose_events(struct stream *stream, int64_t until, int64_t count)
     }
 }
 
+static bool may_end_early(const struct stream *stream)
+{
+    return !stream->is_damaged && stream_is_kernel(stream) &&
+           stream->packet.end > later(stream->event_ts, stream->begin);
+}
+
+void stream_go_on_after(struct stream *stream, int64_t mark, int64_t begin)
+{
+    bool was_given_up = may_end_early(stream) && stream->packet.end < mark;
+    stream->event_ts = later(stream->event_ts, mark + 1);
+    if (was_given_up) {
+        queue(stream, NOTICE_RESUME, begin);
+    }
+}
+
 void stream_finish(struct stream *stream)
 {
     stream->has_ended = true;
     int64_t end = stream->packet.end;
-    if (!stream->is_damaged && stream_is_kernel(stream) &&
-        end > later(stream->event_ts, stream->begin)) {
+    if (may_end_early(stream)) {
         queue_loss(stream, CAUSE_LOST_PACKETS, end, FOREVER,
                    xasprintf("%s: the stream ends before the trace does", stream->name))
             ->if_outlived = true;
@@ -252,6 +271,7 @@ void stream_settle_event(struct stream *stream, int64_t ts)
 void stream_place_start(struct stream *stream, int64_t first_event)
 {
     struct pending_notice *notices = stream->notices.items;
+    first_event = stream->placed_at != NO_TIME ? stream->placed_at : first_event;
     for (size_t i = 0; i < stream->notices.count; i++) {
         if (notices[i].ts == NO_TIME) {
             notices[i].ts = first_event == FOREVER ? 0 : first_event;

@@ -57,6 +57,7 @@ struct stream {
     bool lacks_start; /* its first notices wait for stream_place_start() */
     bool is_damaged;  /* nothing has been readable since the loss at `open_loss` */
     size_t open_loss;
+    int64_t placed_at; /* stands for the input's first event where a pass begins after that */
 };
 
 /* Owns its streams. */
@@ -68,6 +69,7 @@ void stream_init(struct stream *stream, const struct stream_operations *operatio
                  const struct producer *producer, const char *name, int32_t cpu);
 /* A stream with no events, only to say this. */
 struct stream *stream_of_faults(enum notice_cause cause, const char *const *details, size_t count);
+void stream_close(struct stream *stream);
 void stream_list_free(struct stream_list *streams);
 bool stream_is_kernel(const struct stream *stream);
 
@@ -85,6 +87,8 @@ void stream_fault(struct stream *stream, enum notice_cause cause, const char *de
 void stream_notice(struct stream *stream, int64_t ts, const struct notice *notice,
                    const char *detail);
 void stream_finish(struct stream *stream);
+/* All up to `mark` was given without what comes now, at `begin`. Its notices are put after that. */
+void stream_go_on_after(struct stream *stream, int64_t mark, int64_t begin);
 /* For events without packets. A loss runs from the latest event, or else the trace's start. */
 void stream_lose_events(struct stream *stream, int64_t until, int64_t count);
 void stream_settle_event(struct stream *stream, int64_t ts);

@@ -11,10 +11,30 @@
 void window_open(struct window *window, const char *path, uint64_t file_size)
 {
     window->path = path;
+    window->excerpt = NULL;
     window->file_size = file_size;
     window->failure = 0;
     window->start = 0;
     window->length = 0;
+}
+
+static void copy_overlap(struct window *window, uint64_t part_offset, struct text part)
+{
+    uint64_t from = window->start > part_offset ? window->start : part_offset;
+    uint64_t part_end = part_offset + part.length;
+    uint64_t to = window_end(window) < part_end ? window_end(window) : part_end;
+    if (from < to) {
+        memcpy(window->bytes + (from - window->start), part.data + (from - part_offset), to - from);
+    }
+}
+
+static void load_excerpt(struct window *window, uint64_t offset, size_t length)
+{
+    window->start = offset;
+    window->length = length;
+    memset(window->bytes, 0, length + WINDOW_PADDING);
+    copy_overlap(window, window->excerpt->head_offset, window->excerpt->head);
+    copy_overlap(window, window->excerpt->body_offset, window->excerpt->body);
 }
 
 static void load(struct window *window, uint64_t offset, size_t length)
@@ -25,6 +45,10 @@ static void load(struct window *window, uint64_t offset, size_t length)
         free(window->bytes);
         window->bytes = xmalloc(length + WINDOW_PADDING);
         window->capacity = length;
+    }
+    if (window->excerpt) {
+        load_excerpt(window, offset, length);
+        return;
     }
     int fd = open(window->path, O_RDONLY | O_CLOEXEC);
     ssize_t got = fd < 0 ? -1 : read_all_at(fd, window->bytes, length, offset);

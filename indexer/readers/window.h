@@ -8,16 +8,24 @@
 #include <stdint.h>
 
 #include "common/error.h"
+#include "common/text.h"
 
 /* This many bytes can be read past the end of a window. */
 enum {
     WINDOW_PADDING = 16
 };
 
+/* Two parts of a file that stand in for it. The rest reads as zeros. */
+struct window_excerpt {
+    uint64_t head_offset, body_offset;
+    struct text head, body;
+};
+
 struct window {
     const char *path;
-    uint64_t file_size; /* lowered if the file turns out to be shorter */
-    int failure;        /* the errno of a read that failed, which also ends the file there */
+    const struct window_excerpt *excerpt; /* or NULL */
+    uint64_t file_size;                   /* lowered if the file turns out to be shorter */
+    int failure; /* the errno of a read that failed, which also ends the file there */
     size_t usual_length;
     uint8_t *bytes;
     size_t capacity;

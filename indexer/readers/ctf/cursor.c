@@ -1,8 +1,9 @@
 /* The native reader's stream: goes through a chain's packets and events, and past damage. */
+#include "indexer/readers/ctf/cursor.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "indexer/readers/ctf/files.h"
 #include "indexer/readers/ctf/sprint.h"
 
 /* How far outside its packet an event's time is still believed. */
@@ -14,29 +15,6 @@
 /* A packet of the wrong size may be decoded some way into the next before anything fails. */
 enum {
     MAX_OVERRUN_BYTES = 64 * 1024
-};
-
-struct cursor {
-    struct stream stream;
-    struct packet_reader reader;
-
-    /* The packet that is being read. */
-    bool in_packet;
-    bool is_cut;
-    const struct ctf_layout *layout;
-    int64_t earliest, latest; /* that an event's time may be */
-
-    /* The event that was found. The decoder is at the end of its header. */
-    const struct ctf_plan *plan;
-    uint64_t event_start;
-
-    const struct ctf_file *file, *end_of_files;
-    uint64_t finished_bytes; /* of earlier files */
-    uint64_t next_packet;    /* where it should be */
-    uint64_t search_from;    /* if it is not there */
-    struct ctf_packet previous;
-    const struct ctf_file *previous_file; /* NULL before the first packet */
-    struct error problem;
 };
 
 static bool is_older(const struct producer *producer, int major, int minor, int patch)
@@ -71,7 +49,14 @@ static int64_t add_saturating(int64_t ts, int64_t change)
 static void report_damage(struct cursor *cursor, uint64_t offset)
 {
     error_wrap(&cursor->problem, "%s, offset %" PRIu64, cursor->file->location.name, offset);
+    if (cursor->course) {
+        course_meet_bytes(cursor, offset, NO_TIME);
+    }
     stream_damage(&cursor->stream, cursor->problem.message);
+    if (cursor->course && (cursor->reader.window.failure || cursor->lacks_declaration)) {
+        course_doubt_damage(cursor);
+    }
+    cursor->lacks_declaration = false;
 }
 
 /* Gives up the rest of the packet. Its size may be what is wrong, so the next is searched for. */
@@ -90,7 +75,7 @@ static void abandon_packet(struct cursor *cursor)
 static void open_file(struct cursor *cursor)
 {
     cursor->reader.metadata = cursor->file->trace->metadata;
-    window_open(&cursor->reader.window, cursor->file->location.path, cursor->file->size);
+    ctf_open_window(&cursor->reader.window, cursor->file);
     cursor->next_packet = 0;
     cursor->search_from = 1;
 }
@@ -133,6 +118,42 @@ static bool is_repeated(const struct cursor *cursor)
     return is_same || packet->begin < previous->begin;
 }
 
+static void take_packet(struct cursor *cursor)
+{
+    const struct ctf_packet *packet = &cursor->reader.packet;
+    cursor->previous = *packet;
+    cursor->previous_file = cursor->file;
+    cursor->in_packet = true;
+    cursor->is_cut =
+        packet->offset + packet->content_bits / 8 > cursor->file->size || !packet->is_sized;
+    cursor->layout = packet->stream_class->layout;
+    cursor->header_bytes = (cursor->reader.decoder.at + 7) / 8;
+    cursor->next_packet = packet->offset + packet->bytes;
+    cursor->search_from = packet->offset + 1;
+    cursor->stream.producer = cursor->reader.metadata->producer;
+    cursor->stream.cpu = packet->cpu;
+}
+
+void cursor_reenter_packet(struct cursor *cursor, const struct ctf_position *position)
+{
+    struct packet_reader *reader = &cursor->reader;
+    uint64_t start = position->event_start;
+    bool is_there = position->packet.offset < cursor->file->size &&
+                    packet_read(reader, position->packet.offset, &cursor->problem);
+    if (!is_there || reader->packet.begin != position->packet.begin || start < reader->decoder.at ||
+        start >= reader->packet.content_bits ||
+        ctf_position_offset(position) > cursor->file->size) {
+        error_set(&cursor->problem, "a packet is no longer what was read before");
+        report_damage(cursor, position->packet.offset);
+        return;
+    }
+    take_packet(cursor);
+    cursor->earliest = position->earliest;
+    cursor->latest = position->latest;
+    reader->decoder.clock = position->clock;
+    packet_seek(reader, start);
+}
+
 static void enter_packet(struct cursor *cursor)
 {
     const struct ctf_packet *packet = &cursor->reader.packet;
@@ -141,14 +162,10 @@ static void enter_packet(struct cursor *cursor)
     if (facts.end == NO_TIME && facts.begin != NO_TIME) {
         facts.end = packet_next_begin(&cursor->reader);
     }
-    cursor->previous = *packet;
-    cursor->previous_file = cursor->file;
-    cursor->in_packet = true;
-    cursor->is_cut =
-        packet->offset + packet->content_bits / 8 > cursor->file->size || !packet->is_sized;
-    cursor->layout = packet->stream_class->layout;
-    cursor->stream.producer = cursor->reader.metadata->producer;
-    cursor->stream.cpu = packet->cpu;
+    if (cursor->course) {
+        course_meet_packet(cursor, &facts);
+    }
+    take_packet(cursor);
     cursor->earliest = writes_events_before_packet(cursor->stream.producer)
                            ? NO_TIME
                            : add_saturating(facts.begin, -EARLY_TOLERANCE);
@@ -176,6 +193,9 @@ static void next_packet(struct cursor *cursor)
         }
     }
     window_free(&cursor->reader.window);
+    if (cursor->course && cursor->stream.is_damaged) {
+        course_doubt_damage(cursor);
+    }
     stream_finish(&cursor->stream);
 }
 
@@ -204,6 +224,7 @@ static bool choose_plan(struct cursor *cursor, uint64_t id)
 {
     struct ctf_event_class *event = map_get(&cursor->reader.packet.stream_class->events, id);
     if (!event) {
+        cursor->lacks_declaration = true;
         return error_set(&cursor->problem, "event id %" PRIu64 " is not in the metadata", id);
     }
     cursor->plan = ctf_plan_of(cursor->reader.metadata, event, &cursor->problem);
@@ -302,6 +323,9 @@ static void leave_packet(struct cursor *cursor)
     cursor->in_packet = false;
     cursor->search_from = cursor->reader.packet.offset + (cursor->event_start + 7) / 8;
     stream_end_packet(&cursor->stream);
+    if (cursor->course) {
+        course_leave_packet(cursor);
+    }
 }
 
 static void find_event_in_packet(struct cursor *cursor)
@@ -335,6 +359,22 @@ static bool advance(struct stream *stream, struct error *error)
         }
     }
     return true;
+}
+
+void cursor_step(struct cursor *cursor)
+{
+    if (cursor->stream.has_event) {
+        cursor->stream.has_event = false;
+        if (read_body(cursor, NULL, NULL)) {
+            find_event_quickly(cursor);
+        } else {
+            abandon_packet(cursor);
+        }
+    } else if (cursor->in_packet) {
+        find_event_in_packet(cursor);
+    } else {
+        next_packet(cursor);
+    }
 }
 
 static void read_usual_events(struct cursor *cursor, struct event_batch *batch, int64_t until)
@@ -396,7 +436,7 @@ static void close_cursor(struct stream *stream)
     free(cursor);
 }
 
-struct stream *ctf_open_cursor(const struct ctf_chain *chain, size_t window_bytes)
+struct cursor *cursor_open(const struct ctf_chain *chain, size_t window_bytes)
 {
     static const struct stream_operations operations = {advance, read_events, progress,
                                                         close_cursor};
@@ -407,6 +447,7 @@ struct stream *ctf_open_cursor(const struct ctf_chain *chain, size_t window_byte
     cursor->file = file;
     cursor->end_of_files = file + chain->count;
     cursor->reader.window.usual_length = window_bytes;
+    cursor->course = chain->course;
     open_file(cursor);
-    return &cursor->stream;
+    return cursor;
 }

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "indexer/readers/folder.h"
+#include "indexer/readers/ctf/history.h"
+#include "indexer/readers/ctf/stamp.h"
 
 enum {
     PROBE_WINDOW_BYTES = 4096,
@@ -24,6 +25,26 @@ static size_t without_number(const char *name, size_t length)
 static size_t channel_length(const char *name)
 {
     return without_number(name, without_number(name, strlen(name)));
+}
+
+bool ctf_is_numbered(const char *name)
+{
+    return without_number(name, strlen(name)) < strlen(name);
+}
+
+bool ctf_name_one_stream(const char *a, const char *b, int32_t cpu)
+{
+    size_t stem = without_number(a, strlen(a));
+    size_t channel = without_number(a, stem);
+    bool is_part = channel < stem && strtol(a + channel + 1, NULL, 10) == cpu;
+    return strcmp(a, b) == 0 ||
+           (is_part && strncmp(a, b, stem + 1) == 0 && without_number(b, strlen(b)) == stem);
+}
+
+void ctf_open_window(struct window *window, const struct ctf_file *file)
+{
+    window_open(window, file->location.path, file->size);
+    window->excerpt = file->excerpt;
 }
 
 static bool is_named_like_document(const char *name)
@@ -49,7 +70,7 @@ static bool is_named_like_document(const char *name)
 static bool is_stream(const struct folder_entry *entry, struct ctf_metadata *metadata)
 {
     const char *name = entry->base_name;
-    bool is_numbered = without_number(name, strlen(name)) < strlen(name);
+    bool is_numbered = ctf_is_numbered(name);
     if (name[0] == '.' || strcmp(name, "metadata") == 0) {
         return false;
     }
@@ -107,6 +128,23 @@ static char *make_stream_key(const struct ctf_file *file)
     return buffer_release(&key);
 }
 
+bool ctf_has_identity(const struct ctf_file *file)
+{
+    return file->trace->metadata->has_uuid && !starts_with(file->stream_key, "file ");
+}
+
+bool ctf_key_is_of(const char *stream_key, const struct ctf_metadata *metadata)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < CTF_UUID_BYTES; i++) {
+        if (stream_key[2 * i] != digits[metadata->uuid[i] / 16] ||
+            stream_key[2 * i + 1] != digits[metadata->uuid[i] % 16]) {
+            return false;
+        }
+    }
+    return metadata->has_uuid;
+}
+
 /* The CPU of a file with no readable packet, if it is named as a readable one beside it is. */
 static int32_t cpu_by_name(const struct ctf_file *file, const struct ctf_file *sibling)
 {
@@ -127,7 +165,41 @@ static int32_t cpu_by_name(const struct ctf_file *file, const struct ctf_file *s
     return NO_CPU;
 }
 
-bool ctf_find_files(struct ctf_files *files, const struct ctf_trace *trace, struct opening *opening,
+static void add_file(struct ctf_files *files, const struct ctf_trace *trace,
+                     const struct folder_entry *entry, struct opening *opening)
+{
+    uint64_t stamp = entry->failure ? 0 : ctf_file_stamp(entry);
+    if (ctf_meet_spent(opening->history, stamp)) {
+        return;
+    }
+    struct ctf_file *file = ARRAY_ADD(files->all);
+    *file = (struct ctf_file){
+        .location = entry->location,
+        /* Any size will do for a file that is out of reach: reading it says why. */
+        .size = entry->failure ? 1 : (uint64_t)entry->status.st_size,
+        .inode = entry->status.st_ino,
+        .trace = trace,
+        .stamp = stamp,
+    };
+    probe(file);
+    file->stream_key = pool_adopt(&opening->pool, make_stream_key(file));
+    opening->info.bytes += file->size;
+}
+
+static void note_other_file(struct ctf_trace *trace, const struct folder_entry *entry,
+                            struct pool *pool)
+{
+    uint64_t size = (uint64_t)entry->status.st_size;
+    if (strcmp(entry->base_name, "metadata") == 0 && size != trace->metadata->source.length) {
+        trace->stamp = 0; /* it has grown since it was read */
+    } else if (folder_entry_is_file(entry) && size == 0 && ctf_is_numbered(entry->base_name)) {
+        const struct ctf_empty_file empty = {entry->base_name, trace->empty_files};
+        trace->empty_files = pool_copy(pool, &empty, sizeof empty);
+        trace->has_files = true;
+    }
+}
+
+bool ctf_find_files(struct ctf_files *files, struct ctf_trace *trace, struct opening *opening,
                     struct error *error)
 {
     struct folder folder = {0};
@@ -135,18 +207,14 @@ bool ctf_find_files(struct ctf_files *files, const struct ctf_trace *trace, stru
         return false;
     }
     size_t first = files->all.count;
+    trace->stamp = ctf_folder_stamp(trace->folder, &folder);
     for (size_t i = 0; i < folder.entries.count; i++) {
         const struct folder_entry *entry = &folder.entries.items[i];
         if (is_stream(entry, trace->metadata)) {
-            struct ctf_file *file = ARRAY_ADD(files->all);
-            file->location = entry->location;
-            /* Any size will do for a file that is out of reach: reading it says why. */
-            file->size = entry->failure ? 1 : (uint64_t)entry->status.st_size;
-            file->inode = entry->status.st_ino;
-            file->trace = trace;
-            probe(file);
-            file->stream_key = pool_adopt(&opening->pool, make_stream_key(file));
-            opening->info.bytes += file->size;
+            add_file(files, trace, entry, opening);
+            trace->has_files = true;
+        } else {
+            note_other_file(trace, entry, &opening->pool);
         }
     }
     free(folder.entries.items);
@@ -204,7 +272,7 @@ void ctf_chain_files(struct ctf_files *files, struct opening *opening)
     }
     for (size_t i = 0; i < files->all.count; i++) {
         const struct ctf_file *file = &files->all.items[i];
-        if (!file->first.stream_class && is_part_of_another(files, file)) {
+        if (!file->first.stream_class && !file->excerpt && is_part_of_another(files, file)) {
             /* That stream's packet numbers will place the loss. */
             struct error damage;
             error_set(&damage, "%s, offset 0: no packet is readable", file->location.name);
@@ -212,7 +280,7 @@ void ctf_chain_files(struct ctf_files *files, struct opening *opening)
         } else if (i > 0 && strcmp(file->stream_key, file[-1].stream_key) == 0) {
             files->chains.items[files->chains.count - 1].count++;
         } else {
-            *ARRAY_ADD(files->chains) = (struct ctf_chain){file, 1};
+            *ARRAY_ADD(files->chains) = (struct ctf_chain){file, 1, NULL};
         }
     }
 }

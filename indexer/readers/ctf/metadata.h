@@ -12,6 +12,7 @@ enum {
     CTF_MAX_FIELDS = 2000000,     /* in all of the metadata */
     CTF_MAX_ALIGNMENT = 1 << 20,  /* bits */
     CTF_UUID_BYTES = 16,
+    CTF_UUID_DIGITS = 2 * CTF_UUID_BYTES,
     NANOSECONDS_PER_SECOND = 1000000000,
 };
 
@@ -131,7 +132,8 @@ struct ctf_stream_class {
 
 struct ctf_metadata {
     struct pool pool;
-    int version; /* 1 or 2 */
+    struct text source; /* the contents of its file, once it is published */
+    int version;        /* 1 or 2 */
     enum ctf_byte_order order;
     bool has_uuid;
     uint8_t uuid[CTF_UUID_BYTES];
@@ -164,6 +166,13 @@ void ctf_metadata_publish(struct ctf_metadata *metadata, struct catalog *catalog
 /* The value of the first of two keys that the environment has, or NULL. `other` may be NULL. */
 const char *ctf_environment(const struct ctf_metadata *metadata, const char *key,
                             const char *other);
+
+/* Whether it is of LTTng-UST's buffers for one process, which end with that. */
+static inline bool ctf_is_per_process(const struct ctf_metadata *metadata)
+{
+    const char *scheme = ctf_environment(metadata, "tracer_buffering_scheme", NULL);
+    return scheme ? strcmp(scheme, "pid") == 0 : ctf_environment(metadata, "vpid", NULL) != NULL;
+}
 
 /* Whether two published metadata files describe parts of one recording. */
 bool ctf_is_same_trace(const struct ctf_metadata *a, const struct ctf_metadata *b);

@@ -53,6 +53,11 @@ static void show(struct packet_reader *reader, uint64_t start, size_t wanted)
     decoder->empty_fields = 0;
 }
 
+void packet_seek(struct packet_reader *reader, uint64_t start)
+{
+    show(reader, start, 0);
+}
+
 bool packet_retry(struct packet_reader *reader, uint64_t start, struct error *error)
 {
     const struct ctf_decoder *decoder = &reader->decoder;
@@ -236,6 +241,7 @@ int64_t packet_next_begin(const struct packet_reader *reader)
     struct packet_reader next = {.metadata = reader->metadata};
     next.decoder.clock = reader->decoder.clock;
     window_open(&next.window, reader->window.path, reader->window.file_size);
+    next.window.excerpt = reader->window.excerpt;
     struct error ignored;
     bool is_there = packet_read(&next, reader->packet.offset + reader->packet.bytes, &ignored);
     packet_reader_free(&next);

@@ -37,6 +37,9 @@ bool packet_read(struct packet_reader *reader, uint64_t offset, struct error *er
 /* The same for the first good packet at or after `offset`, found by its magic number. */
 bool packet_search(struct packet_reader *reader, uint64_t offset);
 
+/* Puts the decoder at a position within the content of the packet and within the file. */
+void packet_seek(struct packet_reader *reader, uint64_t start);
+
 /*
  * After a failure to decode what starts at position `start`: brings more of the packet into
  * memory and goes back there, if that can help. Otherwise says why it failed.

@@ -4,7 +4,7 @@
 
 #include "common/io.h"
 #include "indexer/readers/babeltrace/babeltrace.h"
-#include "indexer/readers/ctf/files.h"
+#include "indexer/readers/ctf/growth.h"
 #include "indexer/readers/folder.h"
 
 enum {
@@ -12,14 +12,6 @@ enum {
     MAX_WINDOW_BYTES = 128 * 1024,
     MIN_WINDOW_BYTES = 4096,
     ALL_WINDOWS_BYTES = 32 * 1024 * 1024,
-};
-
-struct ctf_traces {
-    ARRAY(struct ctf_trace) all;
-    struct text_map metadata_by_contents; /* owns them */
-    struct ctf_files files;
-    struct catalog *catalog;
-    bool uses_babeltrace;
 };
 
 static bool is_stream_file(const char *path)
@@ -58,19 +50,27 @@ static bool recognises(const char *path)
            access(path, R_OK) != 0;
 }
 
+struct ctf_metadata *ctf_metadata_from(struct ctf_traces *traces, struct text contents)
+{
+    struct ctf_metadata *metadata = text_map_get(&traces->metadata_by_contents, contents);
+    if (!metadata) {
+        metadata = ctf_metadata_parse(contents);
+        metadata->source = (struct text){
+            pool_copy(&metadata->pool, contents.data, contents.length + 1), contents.length};
+        ctf_metadata_publish(metadata, traces->catalog);
+        text_map_put(&traces->metadata_by_contents, contents, metadata);
+    }
+    return metadata;
+}
+
 static struct ctf_metadata *load_metadata(struct ctf_traces *traces, struct location file,
-                                          struct catalog *catalog, struct error *error)
+                                          struct error *error)
 {
     struct buffer contents = {0};
     struct ctf_metadata *metadata = NULL;
     if (read_file(file.path, CTF_MAX_METADATA_BYTES, &contents, error)) {
-        struct text text = {buffer_string(&contents), contents.length};
-        metadata = text_map_get(&traces->metadata_by_contents, text);
-        if (!metadata) {
-            metadata = ctf_metadata_parse(text);
-            ctf_metadata_publish(metadata, catalog);
-            text_map_put(&traces->metadata_by_contents, text, metadata);
-        }
+        metadata =
+            ctf_metadata_from(traces, (struct text){buffer_string(&contents), contents.length});
     }
     buffer_free(&contents);
     return metadata;
@@ -86,8 +86,8 @@ static bool load_traces(struct ctf_traces *traces, struct opening *opening, stru
 {
     for (size_t i = 0; i < opening->files.count; i++) {
         struct location file = opening->files.items[i];
-        struct ctf_metadata *metadata = load_metadata(traces, file, opening->catalog, error);
-        struct ctf_trace trace = {folder_of(file, &opening->pool), metadata, NULL};
+        struct ctf_metadata *metadata = load_metadata(traces, file, error);
+        struct ctf_trace trace = {.folder = folder_of(file, &opening->pool), .metadata = metadata};
         if (metadata && metadata->damage) {
             error_set(error, "%s, %s", file.name, metadata->damage);
         }
@@ -100,7 +100,7 @@ static bool load_traces(struct ctf_traces *traces, struct opening *opening, stru
             *ARRAY_ADD(opening->damage) = trace.damage;
         }
     }
-    return traces->all.count > 0;
+    return traces->all.count > 0 || opening->history->is_reopened;
 }
 
 static bool is_kernel(const struct ctf_trace *trace)
@@ -201,6 +201,41 @@ static void describe(const struct ctf_traces *traces, struct opening *opening)
     info->clock_offset = info->has_epoch ? clock->offset : 0;
 }
 
+static bool lists_tracer(const char *list, const char *tracer)
+{
+    size_t length = strlen(tracer);
+    for (const char *at = list; (at = strstr(at, tracer)); at++) {
+        if (at[length] == ',' || at[length] == '\0') {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* As the earlier runs did, with the tracers that have come since. */
+static void describe_again(const struct ctf_traces *traces, struct opening *opening)
+{
+    const struct ctf_history *history = opening->history;
+    struct buffer list = {0};
+    buffer_append_string(&list, history->info.tracer ? history->info.tracer : "");
+    for (size_t i = 0; i < traces->all.count; i++) {
+        const struct producer *producer = traces->all.items[i].metadata->producer;
+        struct buffer tracer = {0};
+        append_tracer(&tracer, producer);
+        if (producer->tracer[0] && !lists_tracer(buffer_string(&list), buffer_string(&tracer))) {
+            append_tracer(&list, producer);
+        }
+        buffer_free(&tracer);
+    }
+    uint64_t bytes = opening->info.bytes;
+    opening->info = history->info;
+    opening->info.bytes = bytes;
+    opening->info.hostname = history->identity.hostname;
+    opening->info.kernel = history->identity.kernel;
+    const char *tracers = pool_adopt(&opening->pool, buffer_release(&list));
+    opening->info.tracer = tracers[0] ? tracers : NULL;
+}
+
 static void free_metadata(void *metadata)
 {
     ctf_metadata_free(metadata);
@@ -253,6 +288,10 @@ static bool choose_reader(struct ctf_traces *traces, struct opening *opening, st
         is_any_declined |= traces->all.items[i].metadata->is_declined;
         is_any_usable |= is_usable(traces->all.items[i].metadata);
     }
+    if (opening->history->is_reopened && (opening->choice == READER_BABELTRACE ||
+                                          (opening->choice == READER_AUTO && is_any_declined))) {
+        return error_set(error, "what libbabeltrace2 reads cannot be appended: " ONLY_CTF_GROWS);
+    }
     if (opening->choice == READER_BABELTRACE) {
         return try_babeltrace(traces, error);
     }
@@ -264,7 +303,42 @@ static bool choose_reader(struct ctf_traces *traces, struct opening *opening, st
             *ARRAY_ADD(opening->damage) = traces->all.items[i].damage;
         }
     }
-    return is_any_usable || error_set(error, "%s", traces->all.items[0].damage);
+    return is_any_usable || opening->history->is_reopened ||
+           error_set(error, "%s", traces->all.items[0].damage);
+}
+
+/* Sets `can_grow`. Fails if that is false of what is to be appended. */
+static bool check_growth(const struct ctf_traces *traces, struct opening *opening,
+                         struct error *error)
+{
+    for (size_t i = 0; i < traces->files.all.count; i++) {
+        const struct ctf_file *file = &traces->files.all.items[i];
+        if (file->first.stream_class && !ctf_has_identity(file)) {
+            return !opening->history->is_reopened ||
+                   error_set(error, "%s cannot be appended: " ONLY_CTF_GROWS, file->location.name);
+        }
+    }
+    opening->can_grow = true;
+    return true;
+}
+
+static bool find_streams(struct ctf_traces *traces, struct opening *opening, struct error *error)
+{
+    for (size_t i = 0; i < traces->all.count; i++) {
+        if (!ctf_find_files(&traces->files, &traces->all.items[i], opening, error)) {
+            return false;
+        }
+    }
+    if (!check_growth(traces, opening, error) ||
+        (opening->can_grow && !ctf_rejoin_files(traces, opening, error))) {
+        return false;
+    }
+    ctf_chain_files(&traces->files, opening);
+    if (!choose_reader(traces, opening, error)) {
+        return false;
+    }
+    opening->can_grow &= !traces->uses_babeltrace;
+    return !opening->can_grow || ctf_rejoin_chains(traces, opening, error);
 }
 
 static void *open_traces(struct opening *opening, struct error *error)
@@ -272,19 +346,17 @@ static void *open_traces(struct opening *opening, struct error *error)
     struct ctf_traces *traces = xcalloc(1, sizeof *traces);
     traces->catalog = opening->catalog;
     const char *boot = NULL;
-    bool ok = load_traces(traces, opening, error) &&
-              agree(traces, hostname_of, "machines", &opening->info.hostname, error) &&
-              agree(traces, kernel_of, "kernels", &opening->info.kernel, error) &&
-              agree(traces, boot_of, "boots", &boot, error);
-    for (size_t i = 0; ok && i < traces->all.count; i++) {
-        ok = ctf_find_files(&traces->files, &traces->all.items[i], opening, error);
-    }
-    ctf_chain_files(&traces->files, opening);
-    if (!ok || !choose_reader(traces, opening, error)) {
+    if (!load_traces(traces, opening, error) || !ctf_check_identity(traces, opening, error) ||
+        !agree(traces, hostname_of, "machines", &opening->info.hostname, error) ||
+        !agree(traces, kernel_of, "kernels", &opening->info.kernel, error) ||
+        !agree(traces, boot_of, "boots", &boot, error) || !find_streams(traces, opening, error)) {
         close_traces(traces);
         return NULL;
     }
-    describe(traces, opening);
+    if (opening->can_grow) {
+        ctf_settle(traces, opening);
+    }
+    (opening->history->is_reopened ? describe_again : describe)(traces, opening);
     return traces;
 }
 
