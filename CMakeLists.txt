@@ -36,6 +36,7 @@ add_subdirectory(schema)
 add_subdirectory(indexer)
 add_subdirectory(queries)
 add_subdirectory(shell)
+add_subdirectory(spark)
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(CMOCKA_FOUND)

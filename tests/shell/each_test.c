@@ -179,9 +179,9 @@ static void an_analysis_gives_what_it_gives_for_one_file(void **state)
 {
     (void)state;
     const char *path = scratch_path("workload");
-    expect_output(tracelite("index", SOURCE_FOLDER "/tests/traces/lttng-workload.tar.xz", "-q",
-                            "--events=none", "--from=2s", "--to=2.2s", "-o", path),
-                  "");
+    const char *trace = SOURCE_FOLDER "/tests/traces/lttng-workload.tar.xz";
+    expect_output(
+        tracelite("index", trace, "-q", "--events=none", "--from=2s", "--to=2.2s", "-o", path), "");
 #define ASKED "syscalls", "--from=2.1s", "--to=2.2s", "--param=limit=2"
     struct outcome one = in_scratch("run", "workload", ASKED);
     struct outcome each = in_scratch("run", "--each=workload", "--each=b.db", ASKED);

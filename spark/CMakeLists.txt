@@ -1,0 +1,1 @@
+install(FILES tracelite_spark.py DESTINATION share/tracelite)
