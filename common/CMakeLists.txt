@@ -5,6 +5,7 @@ add_library(tracelite_common STATIC
   io.c
   map.c
   memory.c
+  shared_file.c
   sql.c
   temporary.c
   text.c

@@ -41,6 +41,12 @@ struct text codec_text(struct codec *codec, struct text text);
 /* `*string` may be NULL. A loaded one takes its place, and is freed by the same owner. */
 void codec_string(struct codec *codec, char **string);
 
+/* Saves what another codec has saved. */
+static inline void codec_append(struct codec *codec, const struct codec *part)
+{
+    buffer_append(&codec->bytes, part->bytes.data, part->bytes.length);
+}
+
 /* Fails the loading unless the condition holds. Returns whether all is still well. */
 bool codec_require(struct codec *codec, bool condition);
 

@@ -10,6 +10,12 @@ bool sql_error(sqlite3 *db, struct error *error)
         errno = sqlite3_system_errno(db);
         return error_set_errno(error, "%s", sqlite3_errmsg(db));
     }
+    if (sqlite3_errcode(db) == SQLITE_BUSY) {
+        return error_set(error, "it is locked by another program");
+    }
+    if (sqlite3_extended_errcode(db) == SQLITE_READONLY_DIRECTORY) {
+        return error_set(error, "its folder is read-only, and SQLite needs a journal there");
+    }
     return error_set(error, "%s", sqlite3_errmsg(db));
 }
 

@@ -5,8 +5,10 @@ pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 
 add_library(tracelite_indexer STATIC
   indexer.c
+  marker.c
   pipeline.c
   replay.c
+  settings.c
   stages.c
   survey.c
   dialects/binding.c
@@ -67,7 +69,10 @@ add_library(tracelite_indexer STATIC
   store/event_sql.c
   store/event_store.c
   store/event_tables.c
+  store/graft.c
   store/insert_log.c
+  store/point_row.c
+  store/provisional.c
   store/reorder.c
   store/row_store.c
   store/store.c

@@ -19,6 +19,7 @@ struct index_options {
     size_t trace_count;
     const char *output;
     bool force;         /* replace an existing output */
+    bool append;        /* go on from its resume point instead, with the options that it has */
     bool strict;        /* fail on damaged input */
     const char *events; /* "all", "none" or comma-separated globs */
     const char *from;   /* as typed: see common/time_spec.h */
@@ -38,5 +39,15 @@ struct index_options {
 /* The names that `arch` takes, ending with NULL. */
 extern const char *const index_architectures[];
 
-/* The output appears whole, or not at all. */
-bool index_traces(const struct index_options *options, struct error *error);
+/* Whether `append` goes with the other options. */
+bool index_check_append(const struct index_options *options, struct error *error);
+
+enum index_outcome {
+    INDEX_FAILED, /* the only one that is false */
+    INDEX_CREATED,
+    INDEX_EXTENDED,
+    INDEX_UNCHANGED, /* an append found nothing new */
+};
+
+/* The output appears or grows whole, or not at all. */
+enum index_outcome index_traces(const struct index_options *options, struct error *error);

@@ -28,7 +28,7 @@ struct replay {
 
     /* Where the replay stands. */
     struct event_batch *const *batches;
-    size_t batch_count;
+    size_t batch_count, batches_seen;
     uint64_t batch_number;
     size_t next_position;
     bool is_last;
@@ -54,6 +54,12 @@ static bool hides_what_follows(const struct replay *replay, const struct event_b
             (notice->kind == NOTICE_LOSS && relative(replay, event->ts) > replay->now));
 }
 
+static const struct event_batch *look_at(struct replay *replay, size_t ahead)
+{
+    replay->batches_seen = ahead < replay->batches_seen ? replay->batches_seen : ahead + 1;
+    return replay->batches[ahead];
+}
+
 static int64_t foresee(void *context, int32_t cpu)
 {
     struct replay *replay = context;
@@ -66,7 +72,7 @@ static int64_t foresee(void *context, int32_t cpu)
         return UNKNOWN;
     }
     for (size_t ahead = 0; ahead < replay->batch_count; ahead++) {
-        const struct event_batch *batch = replay->batches[ahead];
+        const struct event_batch *batch = look_at(replay, ahead);
         for (size_t i = ahead ? 0 : replay->next_position; i < batch->count; i++) {
             const struct event *event = &batch->events[i];
             if (event->cpu != cpu) {
@@ -149,10 +155,10 @@ bool replay_wants_ahead(const struct replay *replay, const struct event_batch *b
            machine_is_doubtful(replay->machine);
 }
 
-static bool an_event_follows(const struct replay *replay)
+static bool an_event_follows(struct replay *replay)
 {
     for (size_t ahead = 0; ahead < replay->batch_count; ahead++) {
-        const struct event_batch *batch = replay->batches[ahead];
+        const struct event_batch *batch = look_at(replay, ahead);
         for (size_t i = ahead ? 0 : replay->next_position; i < batch->count; i++) {
             if (batch->events[i].type) {
                 return true;
@@ -298,6 +304,7 @@ bool replay_batch(struct replay *replay, struct event_batch *const *batches, siz
 {
     replay->batches = batches;
     replay->batch_count = batch_count;
+    replay->batches_seen = 1;
     replay->is_last = is_last;
     machine_set_output(replay->machine, rows);
     struct event_batch *batch = batches[0];
@@ -366,6 +373,11 @@ void replay_transfer(struct replay *replay, struct codec *codec)
         replay->totals.dur = replay->now;
         replay->totals.arch = translator_arch(replay->translator);
     }
+}
+
+size_t replay_batches_seen(const struct replay *replay)
+{
+    return replay->batches_seen;
 }
 
 const struct replay_totals *replay_totals(const struct replay *replay)

@@ -49,6 +49,9 @@ bool replay_batch(struct replay *replay, struct event_batch *const *batches, siz
  */
 void replay_transfer(struct replay *replay, struct codec *codec);
 
+/* How many of those batches the last call depended on. */
+size_t replay_batches_seen(const struct replay *replay);
+
 const struct replay_totals *replay_totals(const struct replay *replay);
 
 /* After the last batch. It fails if damage left nothing to read. */

@@ -16,7 +16,10 @@ enum {
 struct parcel {
     struct event_batch events;
     double fraction;
+    struct batch_place place;
+    bool follows_point;
     int64_t first_event_id;
+    int64_t ts_before; /* where the replay stood */
     uint32_t thread_ids[BATCH_EVENTS];
     struct row_batch rows;
     struct page_run pages;
@@ -62,6 +65,9 @@ static bool read_events(void *context, struct pipeline_turn *turn, struct error 
     struct parcel *parcel = begin_parcel(flow, turn->item);
     bool is_read = reader_next(flow->stages->reader, &parcel->events, error);
     parcel->fraction = reader_progress(flow->stages->reader);
+    if (is_read && flow->stages->marker) {
+        parcel->place = marker_read(flow->stages->marker, &parcel->events);
+    }
     turn->is_last = parcel->events.count == 0;
     return is_read;
 }
@@ -79,17 +85,26 @@ static bool replay_events(void *context, struct pipeline_turn *turn, struct erro
     const struct flow *flow = context;
     const struct index_options *options = flow->stages->options;
     struct replay *replay = flow->stages->replay;
+    struct marker *marker = flow->stages->marker;
     struct event_batch *batches[1 + REPLAY_BATCHES_AHEAD];
+    size_t settled = 0;
     for (uint64_t i = 0; i <= turn->ahead; i++) {
         batches[i] = &parcel_of(flow, turn->item + i)->events;
+        settled += parcel_of(flow, turn->item + i)->place.is_settled;
     }
     struct parcel *parcel = parcel_of(flow, turn->item);
     parcel->first_event_id = replay_totals(replay)->events + 1;
+    parcel->ts_before = replay_totals(replay)->dur;
     row_batch_clear(&parcel->rows);
+    if (marker) {
+        marker_before_replay(marker, replay, settled, 1 + turn->ahead);
+    }
     if (!replay_batch(replay, batches, 1 + turn->ahead, turn->is_last, parcel->thread_ids,
                       &parcel->rows, error)) {
         return false;
     }
+    parcel->follows_point =
+        marker && marker_after_replay(marker, replay, settled, parcel->place.mark);
     if (options->on_progress) {
         const struct index_progress progress = {
             parcel->fraction, (uint64_t)replay_totals(replay)->events, parcel->events.count == 0};
@@ -102,6 +117,11 @@ static bool encode_rows(void *context, struct pipeline_turn *turn, struct error 
 {
     const struct flow *flow = context;
     struct parcel *parcel = parcel_of(flow, turn->item);
+    if (parcel->follows_point) {
+        flow->stages->summaries_at_point->bytes.length = 0;
+        summaries_transfer(flow->stages->summaries, flow->stages->summaries_at_point);
+        store_mark_rows(flow->stages->store, parcel->ts_before, parcel->first_event_id - 1);
+    }
     summaries_add(flow->stages->summaries, &parcel->rows);
     return store_add_rows(flow->stages->store, &parcel->rows, &parcel->pages, error);
 }
@@ -113,6 +133,9 @@ static bool encode_events(void *context, struct pipeline_turn *turn, struct erro
     struct parcel *parcel = parcel_of(flow, turn->item);
     const struct replayed_events events = {&parcel->events, parcel->thread_ids,
                                            parcel->first_event_id};
+    if (parcel->follows_point) {
+        store_mark_events(flow->stages->store);
+    }
     store_add_events(flow->stages->store, &events, &parcel->pages);
     return true;
 }

@@ -1,6 +1,7 @@
 /* The passes that fill a store: read, replay, encode and write, as stages of a pipeline. */
 #pragma once
 
+#include "indexer/marker.h"
 #include "indexer/replay.h"
 #include "indexer/store/store.h"
 #include "indexer/summaries/summaries.h"
@@ -11,6 +12,10 @@ struct stages {
     struct replay *replay;
     struct summaries *summaries;
     struct store *store;
+
+    /* NULL unless a resume point is wanted. Each stage saves its part when the point reaches it. */
+    struct marker *marker;
+    struct codec *summaries_at_point;
 };
 
 /* Takes every event from the reader to the store. */

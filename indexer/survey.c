@@ -57,6 +57,7 @@ static void search_cpu(struct search *search, const struct event_batch *batch,
     }
     search->searching += cpu->phase == CPU_UNSEEN;
     cpu->phase = CPU_SEARCHING;
+    search->survey->decided_ts = event->ts;
     if (is_switch) {
         cpu->has_tid = true;
         cpu->tid = dialect_outgoing_tid(event->type, batch_values(batch, event));
@@ -99,6 +100,11 @@ bool survey_trace(struct input *input, bool may_have_switches, bool needs_last_t
     } while (is_read && batch->count > 0 &&
              (needs_last_ts || !survey->has_events ||
               (finds_types_late ? ++batches < SAMPLE_BATCHES : search.searching > 0)));
+    if (search.searching > 0 || !survey->has_events) {
+        survey->decided_ts = FOREVER;
+    } else if (survey->decided_ts < survey->first_ts) {
+        survey->decided_ts = survey->first_ts;
+    }
     survey->has_switches |= search.gave_up && !finds_types_late;
     reader_close(search.reader);
     batch_free(batch);

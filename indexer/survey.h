@@ -9,6 +9,7 @@ struct survey {
     int64_t first_ts;
     int64_t last_ts; /* if it was asked for */
     bool has_switches;
+    int64_t decided_ts; /* nothing later bears on it; FOREVER if the trace ended first */
 
     /* By CPU: who is on it before its first switch, from that switch. See survey_first_tid(). */
     ARRAY(struct cpu_survey) cpus;

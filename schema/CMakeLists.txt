@@ -14,5 +14,6 @@ embed_files(tracelite_schema schema_files
   summaries.sql
   checkpoints.sql
   names.sql
+  resume.sql
 )
 target_link_libraries(tracelite_schema PUBLIC tracelite_common)

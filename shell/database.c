@@ -11,10 +11,12 @@
 
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/shared_file.h"
 #include "common/sql.h"
 #include "common/temporary.h"
 #include "common/text.h"
 #include "schema/format.h"
+#include "shell/message.h"
 #include "shell/words.h"
 
 #define SQLITE_MAGIC "SQLite format 3"
@@ -36,7 +38,6 @@ enum {
     WAL_READ_VERSION = 2,
     ANY_WRITE_BIT = S_IWUSR | S_IWGRP | S_IWOTH,
     COPY_STEP = 256 * 1024,
-    BUSY_TIMEOUT_MS = 5000,
 };
 
 struct header {
@@ -208,8 +209,10 @@ static bool check_size(const struct source *source, struct error *error)
 {
     uint64_t declared = declared_size(&source->header);
     /* While another program writes, the file and its header may disagree. */
+    struct stat now;
     if (source->size >= declared || has_side_file(source, "-wal") ||
-        has_side_file(source, "-journal")) {
+        has_side_file(source, "-journal") ||
+        (stat(source->path, &now) == 0 && (uint64_t)now.st_size != source->size)) {
         return true;
     }
     return error_set(error, "it is cut short: %" PRIu64 " of its %" PRIu64 " bytes are there",
@@ -277,19 +280,62 @@ static bool restrict_connection(sqlite3 *connection)
            sqlite3_set_authorizer(connection, authorize, NULL) == SQLITE_OK;
 }
 
+static void tell_of_wait(void *context, const char *message)
+{
+    (void)context;
+    print_message("%s", message);
+}
+
+/* A read-only connection cannot itself roll back the journal that a killed writer left. */
+static bool read_first(sqlite3 *connection, const char *schema, struct error *error)
+{
+    static const char reading[] = "SELECT dur FROM \"%w\".trace LIMIT 0";
+    if (sql_run(connection, error, reading, schema)) {
+        return true;
+    }
+    int status = sqlite3_errcode(connection);
+    bool may_be_hot = status == SQLITE_READONLY || status == SQLITE_CANTOPEN ||
+                      sqlite3_extended_errcode(connection) == SQLITE_IOERR_DELETE;
+    const char *path = sqlite3_db_filename(connection, schema);
+    return may_be_hot && access(sqlite3_filename_journal(path), F_OK) == 0 &&
+           shared_file_roll_back(path, error) && sql_run(connection, error, reading, schema);
+}
+
+/* In this mode a reader keeps its shared lock. A file in WAL mode would need more than that. */
+bool database_catch_up(sqlite3 *connection, struct error *error)
+{
+    int64_t is_wal = 0;
+    return read_first(connection, "main", error) &&
+           sql_integer(connection, &is_wal, error,
+                       "SELECT journal_mode = 'wal' FROM main.pragma_journal_mode") &&
+           (is_wal || sql_run(connection, error,
+                              "PRAGMA main.locking_mode = EXCLUSIVE; PRAGMA main.schema_version"));
+}
+
+void database_let_go(sqlite3 *connection)
+{
+    struct error failure;
+    sql_run(connection, &failure, "PRAGMA main.locking_mode = NORMAL; PRAGMA main.schema_version");
+}
+
 static sqlite3 *connect_to(const struct source *source, struct error *error)
 {
-    static const char first_reading[] =
-        "PRAGMA cell_size_check = ON; SELECT dur FROM trace LIMIT 0";
+    static const struct lock_wait wait = {"waiting for another program to finish with the database",
+                                          .tell = tell_of_wait};
     char *uri = uri_for(source);
     sqlite3 *connection = NULL;
     int flags = (source->is_written ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) |
                 SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(uri, &connection, flags, NULL) != SQLITE_OK ||
-        !restrict_connection(connection) ||
-        sqlite3_busy_timeout(connection, BUSY_TIMEOUT_MS) != SQLITE_OK ||
-        sqlite3_exec(connection, first_reading, NULL, NULL, NULL) != SQLITE_OK) {
-        error_set(error, "%s", sqlite3_errmsg(connection));
+    bool is_open = (sqlite3_open_v2(uri, &connection, flags, NULL) == SQLITE_OK &&
+                    restrict_connection(connection)) ||
+                   sql_error(connection, error);
+    if (is_open) {
+        shared_file_wait(connection, &wait);
+        is_open = sql_run(connection, error, "PRAGMA cell_size_check = ON") &&
+                  (source->is_written ? read_first(connection, "main", error)
+                                      : database_catch_up(connection, error));
+    }
+    if (!is_open) {
         sqlite3_close(connection);
         connection = NULL;
     }
@@ -325,10 +371,13 @@ sqlite3 *database_open_to_write(const char *path, struct error *error)
 static bool attach_source(sqlite3 *connection, const struct source *source, const char *name,
                           struct error *error)
 {
+    if (has_side_file(source, "-journal") && !shared_file_roll_back(source->path, error)) {
+        return false;
+    }
     char *uri = uri_for(source);
     bool is_attached = sql_run(connection, error, "ATTACH %Q AS %Q", uri, name);
     free(uri);
-    if (is_attached && !sql_run(connection, error, "SELECT dur FROM \"%w\".trace LIMIT 0", name)) {
+    if (is_attached && !read_first(connection, name, error)) {
         struct error later_failure;
         sql_run(connection, &later_failure, "DETACH %Q", name);
         return false;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/shared_file.h"
 #include "common/sql.h"
 #include "indexer/store/bulk/attach.h"
 #include "schema/format.h"
@@ -9,7 +10,6 @@
 enum {
     PAGE_SIZE_BYTES = 4096,
     CACHE_KIB = 16 * 1024,
-    ANALYZED_ROWS = 1000,
 };
 
 struct assembly {
@@ -17,41 +17,27 @@ struct assembly {
     sqlite3 *model; /* in memory, with the schema alone, which it splits into entries */
     struct row_store *rows;
     const struct event_store *events;
+    const struct point_row *point;
     struct buffer statistics; /* SQL that fills sqlite_stat1 */
 };
 
-static bool open_database(const char *path, sqlite3 **db, struct error *error)
+sqlite3 *assemble_begin(const char *path, struct error *error)
 {
-    if (sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
-        return sql_error(*db, error);
+    sqlite3 *db = shared_file_open(path, NULL, error);
+    /*
+     * The file has no name yet, so it needs no journal; it is synced when it gets one. The first
+     * table settles the text encoding and the record format in the header.
+     */
+    if (db && !sql_run(db, error,
+                       "PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                       "PRAGMA foreign_keys = OFF; PRAGMA cache_size = -%d;"
+                       "PRAGMA auto_vacuum = NONE; PRAGMA application_id = %d;"
+                       "PRAGMA user_version = %d; ANALYZE",
+                       PAGE_SIZE_BYTES, CACHE_KIB, FORMAT_APPLICATION_ID, FORMAT_VERSION)) {
+        sqlite3_close(db);
+        return NULL;
     }
-    /* The file has no name yet, so it needs no journal; it is synced when it gets one. */
-    return sql_run(*db, error,
-                   "PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                   "PRAGMA foreign_keys = OFF; PRAGMA cache_size = -%d",
-                   PAGE_SIZE_BYTES, CACHE_KIB);
-}
-
-/* A relative path could begin with "file:", which SQLite would take for a URI. */
-static bool open_file(const char *path, sqlite3 **db, struct error *error)
-{
-    char *plain = xasprintf("%s%s", path[0] == '/' ? "" : "./", path);
-    bool opened = open_database(plain, db, error);
-    free(plain);
-    return opened;
-}
-
-bool assemble_begin(const char *path, struct error *error)
-{
-    sqlite3 *db = NULL;
-    /* The first table settles the text encoding and the record format in the header. */
-    bool done = open_file(path, &db, error) &&
-                sql_run(db, error,
-                        "PRAGMA auto_vacuum = NONE; PRAGMA application_id = %d;"
-                        "PRAGMA user_version = %d; ANALYZE",
-                        FORMAT_APPLICATION_ID, FORMAT_VERSION);
-    sqlite3_close(db);
-    return done;
+    return db;
 }
 
 static bool attach(struct assembly *assembly, const struct schema_entry *entry,
@@ -151,18 +137,19 @@ static bool assemble(struct assembly *assembly, struct error *error)
            insert_log_replay(&assembly->rows->log, db, error) &&
            name_processes_of_threads(db, error) && add_entries(assembly, "index", error) &&
            add_entries(assembly, "view", error) && add_event_tables(assembly, error) &&
+           point_row_write(assembly->point, db, error) &&
            sql_run(db, error, "PRAGMA analysis_limit = %d; %s COMMIT", ANALYZED_ROWS,
                    buffer_string(&assembly->statistics));
 }
 
-bool assemble_finish(const char *path, struct row_store *rows, const struct event_store *events,
-                     struct error *error)
+bool assemble_finish(sqlite3 *db, struct row_store *rows, const struct event_store *events,
+                     const struct point_row *point, struct error *error)
 {
-    struct assembly assembly = {.rows = rows, .events = events};
-    bool done = open_file(path, &assembly.db, error) &&
-                open_database(":memory:", &assembly.model, error) && assemble(&assembly, error);
+    struct assembly assembly = {.db = db, .rows = rows, .events = events, .point = point};
+    bool done = (sqlite3_open(":memory:", &assembly.model) == SQLITE_OK ||
+                 sql_error(assembly.model, error)) &&
+                assemble(&assembly, error);
     sqlite3_close(assembly.model);
-    sqlite3_close(assembly.db);
     buffer_free(&assembly.statistics);
     return done;
 }

@@ -4,9 +4,13 @@
 #include "indexer/store/event_store.h"
 #include "indexer/store/row_store.h"
 
-/* Makes an empty file into a database with nothing in it. */
-bool assemble_begin(const char *path, struct error *error);
+enum {
+    ANALYZED_ROWS = 1000,
+};
+
+/* Makes an empty file into a database with nothing in it. Closed by sqlite3_close(). */
+sqlite3 *assemble_begin(const char *path, struct error *error);
 
 /* Once every tree has its root. */
-bool assemble_finish(const char *path, struct row_store *rows, const struct event_store *events,
-                     struct error *error);
+bool assemble_finish(sqlite3 *db, struct row_store *rows, const struct event_store *events,
+                     const struct point_row *point, struct error *error);

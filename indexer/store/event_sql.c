@@ -1,6 +1,9 @@
 /* The part of the schema that depends on which events a trace has. */
 #include "indexer/store/event_tables.h"
 
+#include <stdlib.h>
+#include <zlib.h>
+
 enum {
     /* Layouts are told apart by halving down to this many, and then one by one. */
     LAYOUTS_PER_CASE = 16,
@@ -43,6 +46,24 @@ char *event_table_sql(const struct event_table *table)
     }
     buffer_append_char(&sql, ')');
     return buffer_release(&sql);
+}
+
+uint32_t event_sql_checksum(const char *sql)
+{
+    return (uint32_t)crc32_z(0, (const Bytef *)sql, strlen(sql));
+}
+
+uint32_t event_tables_checksum(const struct event_tables *tables)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; i < tables->tables.count; i++) {
+        if (tables->tables.items[i]->tree) {
+            char *sql = event_table_sql(tables->tables.items[i]);
+            sum += event_sql_checksum(sql);
+            free(sql);
+        }
+    }
+    return sum;
 }
 
 static void append_literal(struct buffer *sql, const char *text)

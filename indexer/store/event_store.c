@@ -248,11 +248,30 @@ void event_store_add(struct event_store *store, const struct replayed_events *ev
     }
 }
 
+void event_store_load(struct event_store *store, struct codec *codec, const struct catalog *catalog)
+{
+    event_tables_load(&store->tables, codec, catalog, store->options->kept_events,
+                      store->all_events->page_size);
+    for (size_t i = 0; i < store->tables.kept_layouts.count; i++) {
+        struct event_layout *layout = store->tables.kept_layouts.items[i];
+        layout->shape = shape_of(layout);
+    }
+}
+
+uint64_t event_store_count(const struct event_store *store)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < store->tables.tables.count; i++) {
+        count += event_table_rows(store->tables.tables.items[i]);
+    }
+    return count;
+}
+
 void event_store_close(struct event_store *store, struct page_run *run, struct row_batch *rows)
 {
     tree_close(store->all_events, run);
     ADD_ROW(rows, TABLE_RELATION_COUNTS, relation_count_row) = (struct relation_count_row){
-        row_string(rows, "events"), (int64_t)store->all_events->rows, UNKNOWN};
+        row_string(rows, "events"), (int64_t)event_store_count(store), UNKNOWN};
 
     for (size_t i = 0; i < store->tables.tables.count; i++) {
         const struct event_table *table = store->tables.tables.items[i];
@@ -261,7 +280,7 @@ void event_store_close(struct event_store *store, struct page_run *run, struct r
         }
         ADD_ROW(rows, TABLE_EVENT_TYPES, event_type_row) = (struct event_type_row){
             .id = table->id,
-            .name = row_string(rows, table->event_name),
+            .name = row_string(rows, table->first_type->name),
             .count = (int64_t)table->count,
             .table_name = row_string(rows, table->name),
         };

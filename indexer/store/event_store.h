@@ -20,5 +20,12 @@ void event_store_free(struct event_store *store);
 void event_store_add(struct event_store *store, const struct replayed_events *events,
                      struct page_run *run);
 
+/* Goes on from what event_tables_save() wrote. */
+void event_store_load(struct event_store *store, struct codec *codec,
+                      const struct catalog *catalog);
+
+/* The events that were kept, those before the resume point included. */
+uint64_t event_store_count(const struct event_store *store);
+
 /* Ends the trees, and adds the rows that describe them to `rows`. */
 void event_store_close(struct event_store *store, struct page_run *run, struct row_batch *rows);

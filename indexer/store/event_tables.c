@@ -70,7 +70,7 @@ static struct event_layout *new_layout(struct event_tables *tables, const struct
         table = xcalloc(1, sizeof *table);
         *ARRAY_ADD(tables->tables) = table;
         table->id = (int64_t)tables->tables.count;
-        table->event_name = type->name;
+        table->first_type = type;
         table->is_selected = keeps_event(selection, type->name);
         text_map_put(&tables->by_event_name, text_of(type->name), table);
     }
@@ -103,7 +103,7 @@ static void begin_table(struct event_tables *tables, struct event_table *table, 
     for (size_t i = 0; i < COUNT_OF(own_columns); i++) {
         take_name(&table->column_names, own_columns[i]);
     }
-    table->name = take_safe_name(&tables->table_names, "event_", table->event_name);
+    table->name = take_safe_name(&tables->table_names, "event_", table->first_type->name);
     table->tree = tree_new(TREE_ROWID, page_size);
 }
 
@@ -171,6 +171,51 @@ void event_tables_keep_layout(struct event_tables *tables, struct event_layout *
     }
     if (layout->stores_payload) {
         place_in_column(layout, WHOLE_PAYLOAD);
+    }
+}
+
+/* All else follows from the order in which names were first seen, and layouts first kept. */
+void event_tables_save(const struct event_tables *tables, struct codec *codec)
+{
+    codec_count(codec, tables->tables.count);
+    for (size_t i = 0; i < tables->tables.count; i++) {
+        const struct event_table *table = tables->tables.items[i];
+        codec_number(codec, table->first_type->id);
+        codec_number(codec, (int64_t)table->count);
+        codec_number(codec, (int64_t)event_table_rows(table));
+    }
+    codec_count(codec, tables->kept_layouts.count);
+    for (size_t i = 0; i < tables->kept_layouts.count; i++) {
+        codec_number(codec, tables->kept_layouts.items[i]->type->id);
+    }
+}
+
+static struct event_layout *load_layout(struct event_tables *tables, struct codec *codec,
+                                        const struct catalog *catalog, const char *selection)
+{
+    int64_t id = codec_number_within(codec, 0, 0, (int64_t)catalog->types.count - 1);
+    if (codec->has_failed) {
+        return NULL;
+    }
+    struct event_layout *layout = *ARRAY_AT(tables->by_type, id);
+    return layout ? layout : event_tables_add_layout(tables, catalog->types.items[id], selection);
+}
+
+void event_tables_load(struct event_tables *tables, struct codec *codec,
+                       const struct catalog *catalog, const char *selection, size_t page_size)
+{
+    for (size_t left = codec_count(codec, 0); left > 0; left--) {
+        struct event_layout *layout = load_layout(tables, codec, catalog, selection);
+        if (layout) {
+            TRANSFER_WITHIN(codec, layout->table->count, 0, INT64_MAX);
+            TRANSFER_WITHIN(codec, layout->table->earlier_rows, 0, INT64_MAX);
+        }
+    }
+    for (size_t left = codec_count(codec, 0); left > 0; left--) {
+        struct event_layout *layout = load_layout(tables, codec, catalog, selection);
+        if (layout && codec_require(codec, layout->id == 0)) {
+            event_tables_keep_layout(tables, layout, page_size);
+        }
     }
 }
 

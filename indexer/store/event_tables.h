@@ -1,8 +1,9 @@
 /* The typed table of each event name: its name, its columns, and the SQL that declares them. */
 #pragma once
 
+#include "common/codec.h"
 #include "common/map.h"
-#include "indexer/readers/event.h"
+#include "indexer/readers/catalog.h"
 #include "indexer/store/bulk/tree.h"
 
 enum {
@@ -21,13 +22,14 @@ struct event_column {
 /* One event name. */
 struct event_table {
     int64_t id;
-    const char *event_name;
-    uint64_t count; /* of events read, kept or not */
+    const struct event_type *first_type; /* which gives the name */
+    uint64_t count;                      /* of events read, kept or not */
     bool is_selected;
 
     /* These are set once one of its events is kept. */
     char *name;
     struct tree *tree;
+    uint64_t earlier_rows; /* before the resume point that this run began at */
     ARRAY(struct event_column) columns;
     struct text_map column_names; /* in lower case */
 };
@@ -65,6 +67,21 @@ struct event_layout *event_tables_add_layout(struct event_tables *tables,
 /* Before its first event is stored: gives the layout an id, a table and columns. */
 void event_tables_keep_layout(struct event_tables *tables, struct event_layout *layout,
                               size_t page_size);
+
+static inline uint64_t event_table_rows(const struct event_table *table)
+{
+    return table->earlier_rows + (table->tree ? table->tree->rows + table->tree->count : 0);
+}
+
+void event_tables_save(const struct event_tables *tables, struct codec *codec);
+
+/* Into empty tables, which then have the same ids, names and columns as the saved ones. */
+void event_tables_load(struct event_tables *tables, struct codec *codec,
+                       const struct catalog *catalog, const char *selection, size_t page_size);
+
+/* The first is the sum of the second over the tables' CREATE statements. */
+uint32_t event_tables_checksum(const struct event_tables *tables);
+uint32_t event_sql_checksum(const char *sql);
 
 /* CREATE statements, which the caller frees. */
 char *event_table_sql(const struct event_table *table);

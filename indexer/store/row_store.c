@@ -43,6 +43,7 @@ void row_store_free(struct row_store *store)
         reorder_free(&store->tables[i].reorder);
         free(store->tables[i].late.items);
     }
+    provisional_free(&store->provisional);
     insert_log_close(&store->log);
     record_free(&store->record);
 }
@@ -91,6 +92,7 @@ static bool add_untimed(struct row_store *store, enum table which, const int64_t
 bool row_store_add(struct row_store *store, const struct row_batch *rows, struct page_run *run,
                    struct error *error)
 {
+    provisional_add(&store->provisional, rows);
     for (enum table which = 0; which < TABLE_COUNT; which++) {
         const struct table_info *info = &table_infos[which];
         const int64_t *members = rows->tables[which].items;
@@ -108,6 +110,37 @@ bool row_store_add(struct row_store *store, const struct row_batch *rows, struct
         }
     }
     return true;
+}
+
+void row_store_mark(struct row_store *store, int64_t ts, int64_t events, struct codec *codec)
+{
+    provisional_begin(&store->provisional, ts, events);
+    provisional_transfer_start(&store->provisional, codec);
+    codec_number(codec, TABLE_COUNT);
+    for (enum table which = 0; which < TABLE_COUNT; which++) {
+        uint64_t rows = store->tables[which].rows;
+        int64_t max_dur = store->tables[which].max_dur;
+        if (table_infos[which].arrival == ARRIVAL_TIMED) {
+            timed_rows_count_waiting(store, which, &rows, &max_dur);
+        }
+        codec_number(codec, (int64_t)rows);
+        codec_number(codec, max_dur);
+    }
+}
+
+void row_store_load(struct row_store *store, struct codec *codec, struct provisional *replaced)
+{
+    /* Both need the nameless threads: one to rename them now, and one to pass them on. */
+    size_t start = codec->loaded;
+    provisional_transfer_start(replaced, codec);
+    codec->loaded = start;
+    provisional_transfer_start(&store->provisional, codec);
+    codec_number_within(codec, 0, TABLE_COUNT, TABLE_COUNT);
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        TRANSFER_WITHIN(codec, store->tables[i].rows, 0, INT64_MAX);
+        TRANSFER_WITHIN(codec, store->tables[i].max_dur, 0, INT64_MAX);
+        replaced->tables[i].settled_rows = (int64_t)store->tables[i].rows;
+    }
 }
 
 bool row_store_close(struct row_store *store, struct page_run *run, struct row_batch *counts,

@@ -3,6 +3,7 @@
 
 #include "indexer/store/bulk/key_sorter.h"
 #include "indexer/store/insert_log.h"
+#include "indexer/store/provisional.h"
 #include "indexer/store/reorder.h"
 #include "indexer/store/store.h"
 
@@ -10,7 +11,7 @@ struct stored_table {
     struct tree *tree;      /* NULL if SQLite inserts all its rows */
     struct reorder reorder; /* of a timed table */
     ARRAY(int64_t) late;    /* the members of its rows that came too late for that */
-    uint64_t rows;
+    uint64_t rows;          /* these two count the rows before the resume point too */
     int64_t max_dur;
 
     /* Its index by thread, if it has one. */
@@ -28,6 +29,7 @@ struct row_store {
     struct insert_log log;
     struct record record;
     int64_t from_ts, to_ts;
+    struct provisional provisional;
 };
 
 /* Freed by row_store_free(), even if this fails. */
@@ -37,6 +39,12 @@ void row_store_free(struct row_store *store);
 
 bool row_store_add(struct row_store *store, const struct row_batch *rows, struct page_run *run,
                    struct error *error);
+
+/* Saves the totals so far. The rows that follow are provisional. */
+void row_store_mark(struct row_store *store, int64_t ts, int64_t events, struct codec *codec);
+
+/* Goes on from that, and begins `replaced`. */
+void row_store_load(struct row_store *store, struct codec *codec, struct provisional *replaced);
 
 /* Ends the trees of the tables, and adds their rows of relation_counts to `counts`. */
 bool row_store_close(struct row_store *store, struct page_run *run, struct row_batch *counts,

@@ -6,9 +6,10 @@
  */
 #pragma once
 
-#include "common/error.h"
-#include "indexer/readers/event.h"
+#include "common/codec.h"
+#include "indexer/readers/catalog.h"
 #include "indexer/store/bulk/tree.h"
+#include "indexer/store/point_row.h"
 #include "schema/row_batch.h"
 
 struct store_options {
@@ -16,6 +17,10 @@ struct store_options {
     bool replace;
     int64_t from_ts, to_ts;  /* rows and events wholly outside [from_ts, to_ts) are left out */
     const char *kept_events; /* as keeps_event() takes it */
+
+    /* For an append: the file at `path`, open to write, and the point that was read from it. */
+    sqlite3 *grown;
+    const struct point_row *old_point;
 };
 
 /* A batch of events after the replay, with times from the first event. */
@@ -39,13 +44,27 @@ bool store_add_rows(struct store *store, const struct row_batch *rows, struct pa
 void store_add_events(struct store *store, const struct replayed_events *events,
                       struct page_run *run);
 
+/*
+ * These put the resume point before the next batch of each kind, in place of any earlier one. The
+ * replay has reached `ts` by then, after so many events.
+ */
+void store_mark_events(struct store *store);
+void store_mark_rows(struct store *store, int64_t ts, int64_t events);
+
+/* Once it is drained, and into a new one. */
+void store_save(struct store *store, struct codec *codec);
+void store_load(struct store *store, struct codec *codec, const struct catalog *catalog);
+
 /* After the last rows and events: fills `run` with more pages of the indexes, until `*is_done`. */
 bool store_drain(struct store *store, struct page_run *run, bool *is_done, struct error *error);
 
 bool store_write(struct store *store, struct page_run *run, struct error *error);
 
-/* After the last run: adds the schema and the small tables, syncs, and gives the file its name. */
-bool store_publish(struct store *store, struct error *error);
+/*
+ * After the last run: adds the schema and the small tables, syncs, and gives the file its name. An
+ * append moves the rows into the file that grows instead.
+ */
+bool store_publish(struct store *store, const struct point_row *point, struct error *error);
 
 /* Removes the file unless it was published. */
 void store_free(struct store *store);

@@ -167,6 +167,20 @@ bool timed_rows_add(struct row_store *store, enum table which, const int64_t *me
     return true;
 }
 
+void timed_rows_count_waiting(struct row_store *store, enum table which, uint64_t *rows,
+                              int64_t *max_dur)
+{
+    const struct sink sink = sink_of(store, which, NULL, NULL);
+    const struct reorder *reorder = &sink.table->reorder;
+    for (int64_t place = reorder->next; place < reorder->end; place++) {
+        const int64_t *row = reorder_slot(reorder, place);
+        if (row[0] == place && is_kept(&sink, row)) {
+            ++*rows;
+            *max_dur = dur_of(&sink, row) > *max_dur ? dur_of(&sink, row) : *max_dur;
+        }
+    }
+}
+
 bool timed_rows_flush(struct row_store *store, enum table which, struct page_run *run,
                       struct error *error)
 {

@@ -9,6 +9,7 @@
 struct helpers {
     sqlite3 *db;
     bool has_coverage;
+    unsigned data_version; /* of the file, when that was read */
     struct coverage coverage;
     bool has_window;
     int64_t window_from, window_to;

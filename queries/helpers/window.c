@@ -14,9 +14,14 @@ static int64_t clamp(int64_t value, int64_t lowest, int64_t highest)
 
 const struct coverage *helpers_coverage(struct helpers *helpers, struct error *error)
 {
-    if (helpers->has_coverage) {
+    /* It changes when the connection finds that an append has been there. */
+    unsigned version = 0;
+    sqlite3_file_control(helpers->db, NULL, SQLITE_FCNTL_DATA_VERSION, &version);
+    if (helpers->has_coverage && version == helpers->data_version) {
         return &helpers->coverage;
     }
+    helpers->has_coverage = false;
+    helpers->data_version = version;
     sqlite3_stmt *trace =
         helpers_prepare(helpers,
                         "SELECT start_ns, clock_ns, dur, start_time IS NOT NULL, from_ts,"

@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/text.h"
 #include "common/time_spec.h"
@@ -28,6 +29,7 @@ struct index_settings {
     uint64_t checkpoint_every;
     uint64_t jobs;
     bool force;
+    bool append;
     bool strict;
     bool quiet;
 };
@@ -42,6 +44,9 @@ static const struct option_spec index_option_specs[] = {
      "Where to write. The default is the trace's name with .db, in this folder.", SETTING(output),
      .type = OPTION_TEXT, .letter = 'o'},
     {"force", NULL, "Replace the output if it exists.", SETTING(force)},
+    {"append", NULL,
+     "Add what is new in the trace to the output, with the options that it was made with.",
+     SETTING(append)},
     {"events", "WHICH",
      "The raw events to keep: all (the default), none, or patterns such as 'sched_*,irq_*'. "
      "Every event is still read and analysed.",
@@ -124,6 +129,17 @@ static bool print_summary(const char *path, int64_t elapsed_ns, struct error *er
     return done;
 }
 
+/* Refuses what is no database of ours, or cannot be written, as the other commands do. */
+static bool check_appendable(const char *path, struct error *error)
+{
+    if (access(path, F_OK) != 0) {
+        return true;
+    }
+    sqlite3 *connection = database_open_to_write(path, error);
+    sqlite3_close(connection);
+    return connection != NULL;
+}
+
 static bool index_to(const char *output, const char *events, const struct index_settings *settings,
                      const word_list *traces, struct error *error)
 {
@@ -133,6 +149,7 @@ static bool index_to(const char *output, const char *events, const struct index_
         .trace_count = traces->count,
         .output = output,
         .force = settings->force,
+        .append = settings->append,
         .strict = settings->strict,
         .events = events,
         .from = settings->from,
@@ -147,10 +164,23 @@ static bool index_to(const char *output, const char *events, const struct index_
         .on_warning = show_warning,
         .context = &bar,
     };
+    if (settings->append && !check_appendable(output, error)) {
+        return false;
+    }
     progress_update(&bar, &(struct index_progress){0});
-    bool done = index_traces(&options, error);
+    enum index_outcome outcome = index_traces(&options, error);
     progress_clear(&bar);
-    return done && (settings->quiet || print_summary(output, progress_elapsed_ns(&bar), error));
+    if (outcome == INDEX_FAILED || settings->quiet) {
+        return outcome != INDEX_FAILED;
+    }
+    if (outcome == INDEX_UNCHANGED) {
+        print_note("Nothing is new: %s is unchanged.", output);
+        return true;
+    }
+    if (outcome == INDEX_EXTENDED) {
+        print_note("Appended to %s. These totals are of the whole file.", output);
+    }
+    return print_summary(output, progress_elapsed_ns(&bar), error);
 }
 
 static enum exit_status run_index(const void *given, const word_list *traces, struct error *error)
@@ -158,7 +188,10 @@ static enum exit_status run_index(const void *given, const word_list *traces, st
     const struct index_settings *settings = given;
     struct buffer events = {0};
     enum exit_status status = EXIT_WRONG_USAGE;
-    if (event_patterns_join(&settings->events, &events, error)) {
+    const struct index_options clashing = {
+        .append = settings->append, .force = settings->force, .to = settings->to};
+    if (index_check_append(&clashing, error) &&
+        event_patterns_join(&settings->events, &events, error)) {
         char *output =
             settings->output ? xstrdup(settings->output) : default_output(traces->items[0]);
         bool done = index_to(output, events.length ? buffer_string(&events) : NULL, settings,

@@ -75,11 +75,7 @@ static bool insert_note(sqlite3 *connection, const struct window_settings *time,
     append_valid_text(&valid, text_of(text));
     sqlite3_bind_text(insert, 3, buffer_release(&valid), -1, free);
     int status = sqlite3_step(insert);
-    if (status == SQLITE_BUSY) {
-        error_set(error, "it is locked by another program");
-    } else if (sqlite3_extended_errcode(connection) == SQLITE_READONLY_DIRECTORY) {
-        error_set(error, "its folder is read-only, and SQLite needs a journal there");
-    } else if (status != SQLITE_DONE) {
+    if (status != SQLITE_DONE) {
         sql_error(connection, error);
     }
     sqlite3_finalize(insert);

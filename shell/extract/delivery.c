@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "common/io.h"
+#include "common/shared_file.h"
 #include "common/temporary.h"
 
 enum {
@@ -66,7 +67,7 @@ bool deliver_extract(const struct extract_request *request, const char *output, 
         path = packed;
     }
     close(fd);
-    if (done && path && temporary_publish(path, output, replaces, error)) {
+    if (done && path && shared_file_publish(path, output, replaces, error)) {
         return true;
     }
     temporary_remove(path);

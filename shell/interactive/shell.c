@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shell/database.h"
 #include "shell/interactive/activity.h"
 #include "shell/interactive/dot_commands.h"
 #include "shell/message.h"
@@ -21,6 +22,7 @@ bool shell_open(struct shell *shell, const char *path, const struct shell_settin
     if (!session_open(&shell->session, path, &settings->window, error)) {
         return false;
     }
+    database_let_go(shell->session.connection);
     shell_protect(shell, path);
     for (size_t i = 0; i < settings->parameters.count; i++) {
         shell_assign(shell, settings->parameters.items[i]);
@@ -164,8 +166,10 @@ bool shell_execute(struct shell *shell, const struct input *input, char *entry, 
     shell->error_has_place = false;
     const struct progress_bar clock = progress_start(false);
     bool is_timed = true;
-    bool done = is_dot_command(entry) ? dot_execute(shell, entry, &is_timed, error)
-                                      : execute_sql(shell, input, entry, error);
+    bool done = database_catch_up(shell->session.connection, error) &&
+                (is_dot_command(entry) ? dot_execute(shell, entry, &is_timed, error)
+                                       : execute_sql(shell, input, entry, error));
+    database_let_go(shell->session.connection);
     if (done && is_timed && shell->shows_times) {
         print_note("Time: %s", duration_format(progress_elapsed_ns(&clock)).text);
     }

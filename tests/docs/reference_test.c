@@ -48,7 +48,7 @@ static void append_schema(struct buffer *out)
         "SELECT name, sql, CASE"
         " WHEN name GLOB '*_summary' OR name IN ('latency_histogram', 'relation_counts') THEN 1"
         " WHEN name GLOB 'checkpoint*' THEN 2"
-        " WHEN name GLOB '*_rows' OR name IN ('strings', 'event_layouts')"
+        " WHEN name GLOB '*_rows' OR name IN ('strings', 'event_layouts', 'resume_point')"
         "  OR (name GLOB '*_names' AND name <> 'thread_names') THEN 3"
         " ELSE 0 END AS section FROM sqlite_schema"
         " WHERE type <> 'index' AND name NOT GLOB 'sqlite_*' AND name <> 'event_fields'"

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "common/sql.h"
@@ -80,6 +81,7 @@ static void what_cannot_be_noted_is_refused(void **state)
     expect_failure(tracelite("note", packed, "x"), 1, "gunzip it first");
     assert_int_equal(tracelite("note", packed).status, 0);
 
+    setenv("TRACELITE_LOCK_WAIT", "0", 1);
     sqlite3 *writer = other_program(db->path, "BEGIN IMMEDIATE");
     expect_failure(tracelite("note", db->path, "x"), 1, "locked by another program");
     sqlite3_close(writer);

@@ -179,7 +179,7 @@ void expect_sound(struct db *db)
 void expect_same_relations(struct db *db, const struct db *other, const char *skipped)
 {
     const char *list = "SELECT name FROM %s.sqlite_schema WHERE type IN ('table', 'view')"
-                       " AND name NOT IN (%s) ORDER BY 1";
+                       " AND name NOT IN (%s) AND name <> 'resume_point' ORDER BY 1";
     query_rows(db, formatted("ATTACH '%s' AS other", other->path));
     const char *names = query_rows(db, formatted(list, "main", skipped));
     expect_rows(db, formatted(list, "other", skipped), names);

@@ -38,7 +38,7 @@ struct level {
 struct tree {
     enum tree_kind kind;
     size_t page_size;
-    uint64_t rows; /* once it is closed */
+    uint64_t rows; /* but for the `count` in the open leaf */
 
     /* The open leaf. Its cells are packed forwards, and moved to a page's end when it is full. */
     uint8_t *cells;
