@@ -132,6 +132,7 @@ const struct recorded_stack *translate_stack(struct translator *translator,
     *stack = (struct recorded_stack){.event = text_of(contexts->type->name)};
     translator->stack_entries.count = 0;
     add_entries(translator, text_in(contexts, ROLE_KERNEL_STACK), true);
+    stack->tracer_modules = translator->stack_entries.count > 0 ? "lttng_" : NULL;
     size_t frames = add_entries(translator, text_in(contexts, ROLE_STACK), false) +
                     add_named_entries(translator, text_in(contexts, ROLE_NAMED_STACK));
     const struct binding *binding = contexts->type->binding;

@@ -215,6 +215,8 @@ struct recorded_stack {
     size_t count;
     bool is_cut;         /* its outer frames are missing */
     bool is_caller_only; /* it has only who called the traced function */
+    /* If its innermost frames are the tracer's own: how the names of the tracer's modules begin. */
+    const char *tracer_modules;
     struct text event;
 };
 

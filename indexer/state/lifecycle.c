@@ -157,7 +157,7 @@ void on_rename(struct machine *machine, struct thread *current, const struct tas
     if (thread) {
         thread_rename(machine, thread, action->task.name);
     }
-    if (thread && action->is_exec) {
+    if (thread && !thread->is_idle && action->is_exec) {
         program_begin_exec(machine, thread);
     }
 }

@@ -151,6 +151,10 @@ static enum rank rank_of(const struct symbol *symbol)
     if (strstr(symbol->name, "_text_start") || strstr(symbol->name, "_text_end")) {
         return RANK_LAST_RESORT;
     }
+    /* A system call without arguments has one body for both widths, and most callers are 64-bit. */
+    if (starts_with(symbol->name, "__ia32_")) {
+        return RANK_LAST_RESORT;
+    }
     return symbol->type == 'T' ? RANK_GLOBAL : symbol->type == 't' ? RANK_LOCAL : RANK_WEAK;
 }
 

@@ -30,6 +30,21 @@ static void a_functions_first_byte_is_its_own_only_under_an_interrupt(void **sta
     expect_rows(db, STACKS, "dies;do_exit; next;asm_common_interrupt");
 }
 
+static void the_tracers_own_frames_are_left_out(void **state)
+{
+    (void)state;
+    static const char table[] = "00001000 T schedule\n00001100 T __traceiter_sched_switch\n"
+                                "00001200 T _etext\n00002000 t reserve\t[lttng_tracer]\n"
+                                "00002100 t probe\t[lttng_probe_sched]\n";
+    const char *path = scratch_path("kallsyms");
+    write_test_file(path, table, strlen(table));
+    struct db *db =
+        index_script(WITH_STACKS "0 cpu0 probe ctx.callstack_kernel=[0x2008,0x2108,0x1108,0x1008];"
+                                 "1 cpu0 probe ctx.callstack_kernel=[0x1008,0x2008];",
+                     .kallsyms = path);
+    expect_rows(db, STACKS, "schedule; reserve;schedule");
+}
+
 /* Thread 10 maps a file as descriptor 3 with these arguments, and then runs at 0x5010. */
 static const char *stack_after(const char *arguments, const char *then)
 {
@@ -71,6 +86,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(callers_are_taken_within_their_calls),
+        cmocka_unit_test(the_tracers_own_frames_are_left_out),
         cmocka_unit_test(a_functions_first_byte_is_its_own_only_under_an_interrupt),
         cmocka_unit_test(only_a_files_code_is_a_mapping),
         cmocka_unit_test(a_mapping_lasts_until_something_takes_its_place),

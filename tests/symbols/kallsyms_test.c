@@ -10,6 +10,8 @@ static const char table[] = "ffffffff81000000 T _text\n"
                             "ffffffff81000100 t helper\n"
                             "ffffffff81000110 t $x\n"
                             "ffffffff81000200 W arch_hook\n"
+                            "ffffffff81000280 T __ia32_sys_getppid\n"
+                            "ffffffff81000280 T __x64_sys_getppid\n"
                             "ffffffff81000300 d table_in_text\n"
                             "ffffffff81000400 T __softirqentry_text_start\n"
                             "ffffffff81000400 T __do_softirq\n"
@@ -43,6 +45,7 @@ static void expect_names(const char *contents)
         {CORE, "startup_64+0"},
         {CORE + 0x1ff, "helper+255"},
         {CORE + 0x200, "arch_hook+0"},
+        {CORE + 0x280, "__x64_sys_getppid+0"},
         {CORE + 0x300, ""},
         {CORE + 0x7fff, "__do_softirq+31743"},
         {CORE + 0x8000, ""},

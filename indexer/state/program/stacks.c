@@ -65,6 +65,29 @@ static uint32_t stack_of_caller(struct machine *machine, struct process *process
     return stack_push(machine, spans_stack(machine, thread, depth), frame.id).id;
 }
 
+static bool begins_with(struct text text, const char *prefix)
+{
+    return text.data && text.length >= strlen(prefix) &&
+           memcmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+/* How many of the innermost frames only lead from the tracepoint to the tracer. One frame stays. */
+static size_t tracer_frames(struct symbols *symbols, const struct recorded_stack *recorded)
+{
+    size_t count = 0;
+    for (; recorded->tracer_modules && count + 1 < recorded->count &&
+           recorded->entries[count].is_kernel;
+         count++) {
+        struct code_place place =
+            symbols_find_in_kernel(symbols, code_address(&recorded->entries[count]));
+        if (!begins_with(place.module, recorded->tracer_modules) &&
+            !begins_with(place.function, "__traceiter_")) {
+            break;
+        }
+    }
+    return count;
+}
+
 uint32_t stack_id_in(struct machine *machine, struct process *process, const struct thread *thread,
                      const struct recorded_stack *recorded)
 {
@@ -78,7 +101,8 @@ uint32_t stack_id_in(struct machine *machine, struct process *process, const str
     } else if (thread && (count == 0 || recorded->entries[count - 1].is_kernel)) {
         stack = spans_stack(machine, thread, thread->spans.count);
     }
-    while (count > 0) {
+    size_t skipped = count > 0 ? tracer_frames(machine->options.symbols, recorded) : 0;
+    while (count > skipped) {
         struct stack_entry entry = recorded->entries[--count];
         if (count > 0 && was_interrupted_at_start(machine->options.symbols, &entry,
                                                   &recorded->entries[count - 1])) {
