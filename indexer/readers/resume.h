@@ -13,9 +13,9 @@
 #include "common/codec.h"
 #include "indexer/readers/reader.h"
 
-/* The start of a batch. */
+/* The start of a batch: after all earlier times, and after some items of one time. */
 struct input_mark {
-    int64_t ts;       /* of its first item, as the reader gives it */
+    int64_t ts;       /* as the reader gives it */
     uint64_t skipped; /* items of that time in earlier batches, those of earlier runs included */
 };
 

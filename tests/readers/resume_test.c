@@ -60,10 +60,24 @@ static void any_arrivals_give_the_batches_of_the_whole(void **state)
     }
 }
 
+static void a_recorded_archive_can_be_named_again(void **state)
+{
+    (void)state;
+    const char *archive = SOURCE_FOLDER "/tests/traces/lttng-workload.tar.xz";
+    struct relay relay = {0};
+    relay_take(&relay, archive);
+    assert_true(relay.settled.length > 0);
+    relay_take(&relay, archive);
+    assert_false(relay.had_news);
+    expect_same_batches(&relay, archive);
+    relay_free(&relay);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_arrivals_give_the_batches_of_the_whole),
+        cmocka_unit_test(a_recorded_archive_can_be_named_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

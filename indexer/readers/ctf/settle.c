@@ -22,11 +22,6 @@ enum {
     FLUSHED_PADDING_BYTES = 1024,
 };
 
-static int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 static int64_t before(int64_t ts, int64_t span)
 {
     return ts < NO_TIME + span ? NO_TIME : ts - span;
@@ -56,7 +51,7 @@ bool ctf_last_packet(const struct ctf_file *file, const struct ctf_position *fro
            read_or_search(&reader, offset, offset < least ? least : offset)) {
         if (packet->is_sized && packet->offset + packet->content_bits / 8 <= file->size) {
             *last = *packet;
-            last->end = later(packet->begin, packet->end);
+            last->end = later_time(packet->begin, packet->end);
             is_found = true;
         }
         offset = packet->offset + packet->bytes;
@@ -158,7 +153,7 @@ static int64_t wait_for_streams(struct ctf_history *history, int64_t newest, int
         const struct ctf_course *course = history->courses.items[i];
         struct process_end *process = process_of(&processes, course);
         process->earliest = course->end < process->earliest ? course->end : process->earliest;
-        process->latest = later(process->latest, course->end);
+        process->latest = later_time(process->latest, course->end);
         process->was_flushed |= course->was_flushed;
     }
     int64_t settled = newest;
@@ -167,9 +162,9 @@ static int64_t wait_for_streams(struct ctf_history *history, int64_t newest, int
         bool has_exited = course->is_per_process && seems_ended(process_of(&processes, course));
         bool is_current = !course->is_per_process && course->chunk == history->latest_chunk;
         course->given_up_before =
-            later(before(newest, has_exited ? PATIENCE_WITH_PROCESS : PATIENCE),
-                  is_current ? NO_TIME : flushed);
-        int64_t held = later(course->end, course->given_up_before);
+            later_time(before(newest, has_exited ? PATIENCE_WITH_PROCESS : PATIENCE),
+                       is_current ? NO_TIME : flushed);
+        int64_t held = later_time(course->end, course->given_up_before);
         settled = held < settled ? held : settled;
     }
     text_map_free(&processes, free);
@@ -185,7 +180,7 @@ void ctf_settle(struct ctf_traces *traces, struct opening *opening)
         if (course->chain) {
             find_end(course);
         }
-        newest = later(newest, course->end);
+        newest = later_time(newest, course->end);
     }
     int64_t flushed = before(history->latest_chunk_end, FLUSH_SPREAD);
     int64_t settled = wait_for_streams(history, newest, flushed);
@@ -195,7 +190,7 @@ void ctf_settle(struct ctf_traces *traces, struct opening *opening)
     for (size_t i = 0; i < traces->all.count && !awaits; i++) {
         awaits = ctf_awaits_stream(&traces->all.items[i], history);
     }
-    int64_t held = later(history->mark.ts, later(flushed, before(newest, PATIENCE)));
+    int64_t held = later_time(history->mark.ts, later_time(flushed, before(newest, PATIENCE)));
     settled = awaits && held < settled ? held : settled;
     history->settled_until = settled < FOREVER - 1 ? settled : FOREVER - 1;
 }
