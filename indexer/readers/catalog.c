@@ -127,7 +127,8 @@ static void transfer_type(struct catalog *catalog, struct codec *codec,
                           const struct event_type *type, const struct event_type *previous)
 {
     const struct producer *producer = previous ? previous->producer : NULL;
-    if (codec_number_within(codec, type && type->producer != producer, !previous, 1)) {
+    bool is_new = type && (!previous || type->producer != previous->producer);
+    if (codec_number_within(codec, is_new, !previous, 1)) {
         struct producer found = type ? *type->producer : (struct producer){0};
         transfer_producer(codec, &found);
         producer = type ? type->producer : catalog_add_producer(catalog, &found);

@@ -329,11 +329,12 @@ static void damaged_saved_bytes_are_refused_or_read(void **state)
     const unsigned rounds = 500;
     for (unsigned round = 0; round < rounds; round++) {
         struct codec codec = {.is_loading = true};
+        char *bytes = buffer_reserve(&codec.bytes, relay.saved.length);
         buffer_append(&codec.bytes, relay.saved.data, relay.saved.length);
         /* The metadata's text fills the middle. */
         size_t at = random_below(&seed, 500);
         at = round % 4 == 0 ? at : codec.bytes.length - 1 - at;
-        codec.bytes.data[at] = (char)random_next(&seed);
+        bytes[at] = (char)random_next(&seed);
         codec.bytes.length = round % 10 == 0 ? at : codec.bytes.length;
         struct catalog catalog = {0};
         struct error error;

@@ -177,7 +177,7 @@ static void transfer_courses(struct transfer transfer, struct ctf_history *histo
         const char *key = codec->is_loading ? NULL : history->courses.items[i]->key;
         transfer_string(transfer, &key);
         if (codec->is_loading) {
-            codec_require(codec, strlen(key) > CTF_UUID_DIGITS &&
+            codec_require(codec, text_of(key).length > CTF_UUID_DIGITS &&
                                      !text_map_get(&history->courses_by_key, text_of(key)));
             ctf_history_add_course(history, transfer.pool, key);
         }
