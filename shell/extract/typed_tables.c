@@ -124,8 +124,8 @@ static char *output_table_name(const struct copy *copy, const char *event, const
         return xstrdup(input_name);
     }
     char *name = xasprintf("event_%s", redact_event_name(copy->redaction, event));
-    for (char *colon = name; (colon = strchr(colon, ':'));) {
-        *colon = '_';
+    for (char *other = name; *(other += strspn(other, NAME_CHARACTERS));) {
+        *other = '_';
     }
     return name;
 }

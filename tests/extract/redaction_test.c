@@ -202,11 +202,9 @@ static void gather_originals(struct db *db)
     sqlite3_finalize(column);
 }
 
-static void no_string_of_a_real_trace_is_left(void **state)
+/* Gives how many texts were sought. */
+static int expect_no_original(struct db *whole, struct db *redacted)
 {
-    (void)state;
-    struct db *whole = open_database(workload_database());
-    struct db *redacted = extracted(whole->path, "--redact");
     struct buffer bytes = contents(redacted->path);
     /* The words that any file may hold. */
     struct buffer ours = contents(SOURCE_FOLDER "/shell/extract/vocabulary.txt");
@@ -227,7 +225,15 @@ static void no_string_of_a_real_trace_is_left(void **state)
     sqlite3_finalize(original);
     buffer_free(&bytes);
     buffer_free(&ours);
-    assert_true(sought > 200);
+    return sought;
+}
+
+static void no_string_of_a_real_trace_is_left(void **state)
+{
+    (void)state;
+    struct db *whole = open_database(workload_database());
+    struct db *redacted = extracted(whole->path, "--redact");
+    assert_true(expect_no_original(whole, redacted) > 200);
     expect_rows(redacted, "SELECT name FROM thread_names WHERE name NOT GLOB 'thread-[1-9]*'", "");
     expect_rows(redacted, "SELECT name FROM event_types WHERE name GLOB 'other*'", "");
     expect_analyses_run(whole->path, redacted->path, "1063");
@@ -312,6 +318,31 @@ static void no_name_or_address_of_code_is_left(void **state)
     }
 }
 
+static void real_profiles_lose_their_names_and_keep_our_words(void **state)
+{
+    (void)state;
+    const char *perf = unpack_recording("perf-cpu-clock");
+    unpack_recording("gprofng");
+    const char *traces[] = {formatted("%s/perf.data", perf), scratch_path("clock"),
+                            scratch_path("heap"), scratch_path("io"), scratch_path("sync")};
+    static const char *const ours[] = {
+        "SELECT DISTINCT kind FROM data_issues ORDER BY 1",
+        "SELECT DISTINCT name, error FROM syscalls ORDER BY 1, 2",
+        "SELECT DISTINCT event, unit FROM samples ORDER BY 1, 2",
+        "SELECT format FROM trace",
+        "SELECT name FROM event_types WHERE name NOT LIKE '%map%' AND name NOT LIKE 'other%'",
+    };
+    for (size_t i = 0; i < COUNT_OF(traces); i++) {
+        struct db *whole = index_trace(traces[i]);
+        struct db *redacted = extracted(whole->path, "--redact");
+        assert_true(expect_no_original(whole, redacted) > 10);
+        for (size_t j = 0; j < COUNT_OF(ours); j++) {
+            expect_rows(redacted, ours[j], query_rows(whole, ours[j]));
+        }
+        expect_rows(redacted, "SELECT count(*) FROM resume_point", "0");
+    }
+}
+
 static void a_function_has_one_stand_in(void **state)
 {
     (void)state;
@@ -361,6 +392,7 @@ int main(void)
         cmocka_unit_test(no_string_of_a_real_trace_is_left),
         cmocka_unit_test(what_is_harmless_is_unchanged),
         cmocka_unit_test(no_name_or_address_of_code_is_left),
+        cmocka_unit_test(real_profiles_lose_their_names_and_keep_our_words),
         cmocka_unit_test(a_function_has_one_stand_in),
         cmocka_unit_test(advice_stays_readable),
         cmocka_unit_test(a_redacted_copy_is_temporary),
