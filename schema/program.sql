@@ -9,6 +9,7 @@ CREATE TABLE frames (
     address TEXT,                                   -- in hex: the offset in a binary, else the address. A caller's is within its call
     file TEXT,                                      -- the source file
     line INTEGER,                                   -- the line in it
+    is_entry INTEGER,                               -- 1 if line is only where the function begins, as for a span; NULL with no line
     is_kernel INTEGER NOT NULL                      -- 1 for the kernel's code
 );
 

@@ -114,7 +114,7 @@ struct frame_row {
     row_text_t name;
     int64_t has_symbol;
     row_text_t object, address, file;
-    int64_t line, is_kernel;
+    int64_t line, is_entry, is_kernel;
 };
 
 struct checkpoint_row {

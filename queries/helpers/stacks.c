@@ -113,7 +113,8 @@ void format_stack(sqlite3_context *context, int count, sqlite3_value **arguments
     sqlite3_stmt *frame =
         helpers_prepare(sqlite3_user_data(context),
                         "SELECT iif(parent_id < s.id, parent_id, 0),"
-                        " name || coalesce(':' || line, ''), is_kernel FROM main.stack_rows s"
+                        " name || coalesce(':' || iif(is_entry, NULL, line), ''), is_kernel"
+                        " FROM main.stack_rows s"
                         " LEFT JOIN main.frames f ON f.id = frame_id WHERE s.id = ?",
                         &error);
     int64_t limit = sqlite3_value_int64(arguments[1]);

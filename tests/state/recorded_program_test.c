@@ -57,6 +57,15 @@ static void the_wait_for_the_slow_lock_is_as_long_as_the_program_measured(void *
         "wait_for_slow_lock|1");
 }
 
+static void only_a_line_that_was_reached_is_shown_in_a_stack(void **state)
+{
+    (void)state;
+    assert_string_equal(
+        rows_of("SELECT DISTINCT fmt_stack(stack_id, 0) FROM allocations WHERE bytes = 7007"),
+        "leak_zeroed:57 < main");
+    assert_string_equal(rows_of("SELECT line FROM frames WHERE name = 'main' AND is_entry"), "123");
+}
+
 static void the_tutorial_finds_the_sleeping_holder(void **state)
 {
     (void)state;
@@ -72,6 +81,7 @@ int main(void)
         cmocka_unit_test(every_call_is_counted),
         cmocka_unit_test(every_leak_is_found_in_its_function),
         cmocka_unit_test(the_wait_for_the_slow_lock_is_as_long_as_the_program_measured),
+        cmocka_unit_test(only_a_line_that_was_reached_is_shown_in_a_stack),
         cmocka_unit_test(the_tutorial_finds_the_sleeping_holder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -135,6 +135,7 @@ static void write_frame(struct machine *machine, uint32_t id, const struct frame
         .address = row_string(rows, is_known(facts->address) ? hex : NULL),
         .file = row_text(rows, place->file),
         .line = place->line > 0 ? place->line : UNKNOWN,
+        .is_entry = place->line > 0 ? place->into_function == 0 : UNKNOWN,
         .is_kernel = facts->is_kernel,
     };
 }
