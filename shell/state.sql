@@ -11,6 +11,9 @@ seen AS MATERIALIZED (
            CASE WHEN tid = 0 THEN 'idle' WHEN tid IS NULL THEN 'unknown' ELSE 'running' END AS state,
            since, status, mode, syscall, NULL AS stack_id, NULL AS stack_status
     FROM cpus_at(:t)
+    -- A CPU of which nothing was ever recorded has no row.
+    WHERE thread_id IS NOT NULL OR mode <> 'unknown'
+       OR cpu IN (SELECT cpu FROM main.cpu_summary WHERE busy IS NOT NULL AND unknown < dur)
     UNION ALL
     SELECT 'thread', cpu, thread_id, tid, thread_name, process_id, pid, process_name,
            state, since, status, mode, syscall, stack_id, stack_status

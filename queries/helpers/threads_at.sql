@@ -33,7 +33,15 @@ seen (thread_id, state, reason, cpu, since, status, stack_id) AS MATERIALIZED (
 live AS (
     SELECT * FROM seen
     UNION ALL
-    SELECT thread_id, 'unknown', NULL, NULL, NULL, NULL, NULL FROM open_spans
+    SELECT thread_id, 'unknown', NULL, NULL, NULL, NULL, NULL FROM (
+        SELECT thread_id FROM open_spans
+        UNION
+        -- A profile has no states, but it has the births and exits.
+        SELECT id FROM main.threads
+        WHERE NOT (SELECT available FROM main.capabilities WHERE name = 'cpu_usage')
+            AND (SELECT available FROM main.capabilities WHERE name = 'process_tree')
+            AND NOT is_idle AND coalesce(start_ts <= :from, 1) AND coalesce(end_ts > :from, 1)
+    )
     WHERE thread_id NOT IN (SELECT thread_id FROM seen)
 )
 SELECT

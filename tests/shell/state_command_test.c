@@ -55,6 +55,20 @@ static void what_a_loss_hides_is_unknown(void **state)
     assert_null(strstr(run.out, "user"));
 }
 
+static void without_switches_no_cpu_is_listed_and_births_tell_who_lives(void **state)
+{
+    (void)state;
+    const char *profile = index_script("0 cpu0 dump 10 10; 5 cpu0 fork 10>20; 30 cpu1 fork 10>30;"
+                                       "40 cpu0 exec 20 /bin/a; 50 cpu0 mark")
+                              ->path;
+    struct outcome run = tracelite("state", profile, "20", "--format", "table");
+    expect_contains(run.err, "does not show what any CPU was doing");
+    assert_ptr_equal(strstr(run.out, "tid  thread_name  state"), run.out);
+    expect_contains(run.out, "\n 20 ");
+    assert_null(strstr(run.out, "\n 30 "));
+    assert_null(strstr(tracelite("state", profile, "20").out, "\ncpu,"));
+}
+
 static void the_instant_must_be_in_the_file(void **state)
 {
     (void)state;
@@ -71,6 +85,7 @@ int main(void)
         cmocka_unit_test(a_person_sees_cpus_and_then_the_busiest_threads),
         cmocka_unit_test(a_program_gets_one_result),
         cmocka_unit_test(what_a_loss_hides_is_unknown),
+        cmocka_unit_test(without_switches_no_cpu_is_listed_and_births_tell_who_lives),
         cmocka_unit_test(the_instant_must_be_in_the_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
