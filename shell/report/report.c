@@ -108,19 +108,30 @@ static void gather_processes(struct section *section, struct source *source)
                           (long long)source->from_ts, (long long)source->to_ts);
     int64_t total = 0;
     int64_t programs = 0;
+    bool has_unnamed = false;
     sqlite3_stmt *row = source_query(source, "%s", sql);
     while (source_next(source, row)) {
         int64_t dur = sqlite3_column_int64(row, 1);
         total = end_of(total, dur);
-        if (programs++ < MAX_PROCESSES) {
-            *ARRAY_ADD(section->bars) = (struct bar){quoted(sql_text(row, 0), "unknown"),
+        programs += sql_text(row, 0) != NULL;
+        has_unnamed |= !sql_text(row, 0);
+        if (section->bars.count < MAX_PROCESSES) {
+            *ARRAY_ADD(section->bars) = (struct bar){quoted(sql_text(row, 0), "unnamed threads"),
                                                      quoted(NULL, duration_format(dur).text), dur};
         }
     }
     sqlite3_finalize(row);
-    buffer_printf(&section_add(section, NOWHERE, sql)->text,
-                  "%s used " STRESSED("%s") " of CPU time.", counted(programs, "program").text,
-                  duration_format(total).text);
+    struct buffer *text = &section_add(section, NOWHERE, sql)->text;
+    if (programs > 0) {
+        buffer_printf(text, "%s%s", counted(programs, "program").text,
+                      has_unnamed ? " and threads with no name" : "");
+    } else if (has_unnamed) {
+        buffer_append_string(text, "Threads with no name");
+    } else {
+        buffer_append_string(text, "No thread was seen on a CPU.");
+        return;
+    }
+    buffer_printf(text, " used " STRESSED("%s") " of CPU time.", duration_format(total).text);
 }
 
 static void gather_disks(struct section *section, struct source *source)

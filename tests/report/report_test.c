@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tests/support/profiled.h"
 #include "tests/support/sample_database.h"
 #include "tests/support/scene.h"
 
@@ -79,6 +80,16 @@ static void what_never_ended_is_a_lower_bound(void **state)
     expect_contains(text,
                     "waited **at least 500 ms** for a CPU after it was woken, and was not seen");
     expect_contains(text, "spent **at least 502 ms** in `fsync`, and was not seen to return.");
+}
+
+static void threads_with_no_name_are_not_counted_as_a_program(void **state)
+{
+    (void)state;
+    const char *path = indexed("0 cpu0 sw 0>10; 1ms cpu0 sw 10>11; 3ms cpu0 sw 11>0");
+    expect_contains(summary(edited_copy(path, "UPDATE threads SET name = NULL WHERE tid = 10")),
+                    "1 program and threads with no name used **3.00 ms**");
+    expect_contains(summary(edited_copy(path, "UPDATE threads SET name = NULL")),
+                    "Threads with no name used **3.00 ms**");
 }
 
 static void what_is_missing_is_said(void **state)
@@ -222,6 +233,7 @@ int main(void)
         cmocka_unit_test(findings_are_sentences_with_their_causes),
         cmocka_unit_test(idle_waits_do_not_crowd_out_real_ones),
         cmocka_unit_test(what_never_ended_is_a_lower_bound),
+        cmocka_unit_test(threads_with_no_name_are_not_counted_as_a_program),
         cmocka_unit_test(what_is_missing_is_said),
         cmocka_unit_test(a_window_has_its_own_findings),
         cmocka_unit_test(all_the_sql_on_a_page_runs_and_finds_rows),
