@@ -6,7 +6,7 @@
  * total. An event that is not a time has total_count.
  *
  * needs: spans samples sample_rows
- * param: function text, its name, as the analysis functions gives it
+ * param: function function, its name, as the analysis functions gives it
  * param: event event, spans, or an event of samples; by default a profiler's, else spans
  * param: tid tid, only this thread
  * param: pid pid, only this process

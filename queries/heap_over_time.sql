@@ -4,7 +4,7 @@
  * It counts the bytes asked for in the blocks that the process was seen to allocate, so not those
  * from before the trace or from its parent. live_bytes is at the end of a bucket, and
  * doubtful_bytes the part of it whose free may have been lost. After the first, a bucket in which
- * nothing changed has no row.
+ * nothing changed has no row. An exit or an exec empties the heap.
  *
  * needs: allocations
  * param: width duration, of a bucket; by default a round one that gives up to 20
@@ -14,28 +14,29 @@
  * spare: allocations doubtful_bytes allocated_bytes
  */
 WITH RECURSIVE
-span (first, last) AS MATERIALIZED (SELECT window_start(), min(window_end(), dur) FROM trace),
+span (first_ts, last_ts) AS MATERIALIZED (SELECT window_start(), min(window_end(), dur) FROM trace),
 widths (ns) AS (
     VALUES (1), (2), (5) UNION ALL SELECT ns * 10 FROM widths WHERE ns < 1e17
 ),
 bucket (width) AS MATERIALIZED (
-    SELECT coalesce(:width, min(ns)) FROM widths, span WHERE ns >= (last - first) / 20.0
+    SELECT coalesce(:width, min(ns)) FROM widths, span WHERE ns >= (last_ts - first_ts) / 20.0
 ),
 -- A block adds its bytes as it comes, and takes them away as it goes, unless it outlasts the span.
 changes AS (
-    SELECT process_id, iif(sign > 0, ts, ts + dur) AS at, sign * bytes AS change,
+    SELECT process_id, iif(sign > 0, ts, ts + dur) AS change_ts, sign * bytes AS change,
            sign > 0 AND full_ts = ts AS is_new, freed_ts IS NULL AND status = 'lost' AS is_doubtful
     FROM allocations_in(window_start(), window_end())
     CROSS JOIN (SELECT 1 AS sign UNION ALL SELECT -1)
     WHERE NOT is_inherited
-      AND (sign > 0 OR ts + dur < (SELECT last FROM span) OR freed_ts < window_end())
+      AND (sign > 0 OR ts + dur < (SELECT last_ts FROM span) OR freed_ts < window_end())
       AND pid = :pid
 ),
 levels AS (
-    SELECT *, sum(change) OVER (PARTITION BY process_id ORDER BY at) AS level FROM changes
+    SELECT *, sum(change) OVER (PARTITION BY process_id ORDER BY change_ts) AS level FROM changes
 ),
 buckets AS (
-    SELECT process_id, at - (at - first) % width AS bucket_ts, min(at) AS first_change,
+    SELECT process_id, change_ts - (change_ts - first_ts) % width AS bucket_ts,
+           min(change_ts) AS first_change,
            sum(is_new) AS allocations, sum(is_new * change) AS allocated_bytes,
            sum(change) AS change, sum(is_doubtful * change) AS doubtful_change, max(level) AS highest
     FROM levels CROSS JOIN span CROSS JOIN bucket

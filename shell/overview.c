@@ -430,13 +430,18 @@ bool overview_append_summary(struct buffer *out, sqlite3 *connection, const char
         "  WHERE kind NOT LIKE 'lost%' AND kind <> 'missing_symbols' ORDER BY kind)) FROM trace",
         show_loss_totals);
     for_each_row(&page,
-                 "SELECT format('No symbols for %d object%s.', n, iif(n > 1, 's', '')) FROM (SELECT"
+                 "SELECT format('Functions in %d binar%s are shown by address; --sysroot or"
+                 " --kallsyms can name them.', n, iif(n > 1, 'ies', 'y')) FROM (SELECT"
                  " count(*) AS n FROM data_issues WHERE kind = 'missing_symbols') WHERE n > 0",
                  show_line);
+    /* Whichever list is shorter: a profile lacks nearly everything, and was meant to. */
     for_each_row(
         &page,
-        "SELECT 'Never recorded: ' || names || '.' FROM (SELECT group_concat(name, ', ') AS"
-        " names FROM capabilities WHERE NOT available) WHERE names IS NOT NULL",
+        "SELECT CASE WHEN had IS NULL THEN 'Recorded: nothing that a ready analysis needs'"
+        " WHEN share < 0.5 THEN 'Recorded only: ' || had ELSE 'Never recorded: ' || lacked END"
+        " || '.' FROM (SELECT group_concat(name, ', ') FILTER (WHERE available) AS had,"
+        " group_concat(name, ', ') FILTER (WHERE NOT available) AS lacked,"
+        " avg(available) AS share FROM capabilities) WHERE lacked IS NOT NULL",
         show_line);
     char *quoted = shell_quote(path);
     buffer_append_string(out, *path == '-' ? "Next: tracelite info ./" : "Next: tracelite info ");

@@ -107,6 +107,10 @@ static bool check_subjects(struct session *session, const struct request *reques
             !check_event(session->connection, request->values[i].text, error)) {
             return false;
         }
+        if (type == PARAMETER_FUNCTION && request->values[i].text &&
+            !check_function(session->connection, request->values[i].text, error)) {
+            return false;
+        }
         if (is_subject && request->values[i].text &&
             !check_subject(session, type, request->values[i].number, error)) {
             return false;

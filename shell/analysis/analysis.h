@@ -11,8 +11,9 @@ enum parameter_type {
     PARAMETER_ROWS, /* a limit, or "all" */
     PARAMETER_TID,
     PARAMETER_PID,
-    PARAMETER_THREAD, /* a threads.id */
-    PARAMETER_EVENT,  /* one of profiles_in() */
+    PARAMETER_THREAD,   /* a threads.id */
+    PARAMETER_FUNCTION, /* a name in frames */
+    PARAMETER_EVENT,    /* one of profiles_in() */
 };
 
 struct analysis_parameter {

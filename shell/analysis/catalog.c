@@ -14,6 +14,7 @@ static const char *const type_names[] = {
     [PARAMETER_DURATION] = "duration", [PARAMETER_ROWS] = "rows",
     [PARAMETER_TID] = "tid",           [PARAMETER_PID] = "pid",
     [PARAMETER_THREAD] = "thread",     [PARAMETER_EVENT] = "event",
+    [PARAMETER_FUNCTION] = "function",
 };
 
 struct entry {

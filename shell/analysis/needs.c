@@ -1,6 +1,7 @@
 #include "shell/analysis/needs.h"
 
 #include "shell/message.h"
+#include "shell/suggestion.h"
 
 /* Adds to the two lists, unless the capability is there. */
 static bool look_up(sqlite3 *connection, const char *name, struct buffer *missing,
@@ -70,4 +71,26 @@ bool check_event(sqlite3 *connection, const char *event, struct error *error)
                             error_set(error, "this file has no profile of '%s', only of %.300s",
                                       event, sql_text(row, 0)));
     return sql_finish(row, is_known, error);
+}
+
+bool check_function(sqlite3 *connection, const char *name, struct error *error)
+{
+    int64_t is_known = 0;
+    if (!sql_integer(connection, &is_known, error,
+                     "SELECT 1 FROM main.frames WHERE %Q IN (name, quote(name)) LIMIT 1", name)) {
+        return false;
+    }
+    if (is_known) {
+        return true;
+    }
+    struct suggestion suggestion = {.typed = text_of(name)};
+    sqlite3_stmt *row = sql_prepare(connection, error, "SELECT name FROM main.frames");
+    while (row && sqlite3_step(row) == SQLITE_ROW) {
+        suggestion_consider(&suggestion, sql_text(row, 0) ? sql_text(row, 0) : "");
+    }
+    if (sql_finish(row, row != NULL, error)) {
+        error_set(error, "no stack in this file has a function called '%.200s'", name);
+        suggestion_add_to(&suggestion, "", error);
+    }
+    return false;
 }

@@ -16,3 +16,6 @@ bool describe_lack(sqlite3 *connection, const word_list *any_of, struct buffer *
  * event is the default, if the window offers a choice.
  */
 bool check_event(sqlite3 *connection, const char *event, struct error *error);
+
+/* Refuses a name that no frame has, and suggests one. */
+bool check_function(sqlite3 *connection, const char *name, struct error *error);

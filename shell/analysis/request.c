@@ -41,7 +41,8 @@ static bool read_whole_number(const char *text, int64_t *number)
 
 static bool is_text(const struct analysis_parameter *parameter)
 {
-    return parameter->type == PARAMETER_TEXT || parameter->type == PARAMETER_EVENT;
+    return parameter->type == PARAMETER_TEXT || parameter->type == PARAMETER_EVENT ||
+           parameter->type == PARAMETER_FUNCTION;
 }
 
 static bool check_choice(const struct analysis_parameter *parameter, const char *text,

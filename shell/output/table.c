@@ -334,7 +334,7 @@ static void end_table(struct output *output, bool is_complete)
     struct table *table = output->table;
     /* Whoever presents a result says in words that it is empty. */
     bool is_shown = output->row_count > 0 || !output->presentation;
-    if (output->presentation && output->style.terminal.width && table->rows_printed == 0) {
+    if (output->presentation && table->rows_printed == 0) {
         hide_blank_columns(output);
     }
     if (is_shown) {

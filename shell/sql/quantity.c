@@ -173,6 +173,10 @@ static enum meaning read_operand(struct inference *inference, const char **sql)
 static enum meaning read_product(struct inference *inference, const char **sql)
 {
     enum meaning meaning = read_operand(inference, sql);
+    while (take(sql, "%")) {
+        read_operand(inference, sql);
+        meaning = meaning == TIME ? DURATION : meaning == COUNT ? OTHER : meaning;
+    }
     for (bool divides; (divides = take(sql, "/")) || take(sql, "*");) {
         enum meaning right = read_operand(inference, sql);
         bool is_mean = divides && meaning == DURATION && right == COUNT;

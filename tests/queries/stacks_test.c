@@ -46,6 +46,7 @@ static void a_terminal_is_spared_the_columns_of_the_other_source(void **state)
         tracelite_with((struct setting){.columns = 200}, "run", profiled_program(), "functions");
     expect_contains(run.out, "samples");
     assert_null(strstr(run.out, "blocked_dur"));
+    assert_null(strstr(run_program_analysis("functions", "--format=table").out, "blocked_dur"));
 }
 
 static void callers_and_callees_count_a_stack_once(void **state)
@@ -136,6 +137,21 @@ static void state_shows_each_stack(void **state)
     assert_null(strstr(tracelite("state", profiled_program(), "95").out, "zqmain"));
 }
 
+static void a_misspelt_function_is_refused_with_the_nearest(void **state)
+{
+    (void)state;
+    expect_failure(run_program_analysis("callers_callees", "--param=function=zqwakl"), 1, "zqwalk");
+}
+
+static void a_bucket_of_the_heap_begins_at_a_time(void **state)
+{
+    (void)state;
+    expect_contains(run_program_analysis("heap_over_time", "--param=width=50", "--format=table",
+                                         "--units=readable")
+                        .out,
+                    " 0.000000050s ");
+}
+
 static void missing_symbols_are_no_loss(void **state)
 {
     (void)state;
@@ -162,6 +178,8 @@ int main(void)
         cmocka_unit_test(waits_have_the_stack_that_waited),
         cmocka_unit_test(what_is_lacking_is_refused_with_advice),
         cmocka_unit_test(state_shows_each_stack),
+        cmocka_unit_test(a_misspelt_function_is_refused_with_the_nearest),
+        cmocka_unit_test(a_bucket_of_the_heap_begins_at_a_time),
         cmocka_unit_test(missing_symbols_are_no_loss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

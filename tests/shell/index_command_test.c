@@ -31,6 +31,13 @@ static void a_trace_is_indexed_and_summed_up(void **state)
     expect_contains(tracelite("info", output).out, "sched_switch");
 }
 
+static void the_summary_names_the_little_that_was_recorded(void **state)
+{
+    (void)state;
+    expect_contains(tracelite("index", write_script(SWITCHES), "-o", scratch_path("few.db")).err,
+                    "\nRecorded only: cpu_usage");
+}
+
 static void the_summary_tells_of_losses(void **state)
 {
     (void)state;
@@ -135,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trace_is_indexed_and_summed_up),
+        cmocka_unit_test(the_summary_names_the_little_that_was_recorded),
         cmocka_unit_test(the_summary_tells_of_losses),
         cmocka_unit_test(the_default_output_is_named_after_the_session),
         cmocka_unit_test(an_output_is_replaced_only_with_force),

@@ -207,6 +207,8 @@ static void quantities_follow_the_expression(void **state)
         {"gap_dur", QUANTITY_DURATION, "SELECT b - a AS gap_dur FROM pairs"},
         {"since", QUANTITY_TIME, ""},
         {"ts + dur", QUANTITY_TIME, ""},
+        {"ts - ts % 1000", QUANTITY_TIME, ""},
+        {"count(*) % 2", QUANTITY_PLAIN, ""},
         {"min(start_ts)", QUANTITY_TIME, ""},
         {"events", QUANTITY_PLAIN, ""},
         {"count(dur)", QUANTITY_PLAIN, ""},
