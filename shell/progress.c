@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "shell/display.h"
 
 #define ERASE_TO_END "\033[K"
@@ -17,13 +17,6 @@ enum {
     LONGEST_BAR = 40,
     LONGEST_ESTIMATE_SECONDS = 99 * 3600,
 };
-
-static int64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 struct progress_bar progress_start(bool is_wanted)
 {

@@ -15,6 +15,7 @@ add_library(tracelite_readers STATIC
   input.c
   libarchive.c
   merge.c
+  outline.c
   packed_files.c
   pool.c
   resume.c
@@ -24,6 +25,12 @@ add_library(tracelite_readers STATIC
   babeltrace/babeltrace.c
   babeltrace/fields.c
   babeltrace/graph.c
+  babeltrace/packets.c
+  live/live.c
+  live/news.c
+  live/recorder.c
+  live/relay.c
+  live/viewer.c
   ctf/cursor.c
   ctf/decoder.c
   ctf/files.c

@@ -103,6 +103,40 @@ const struct event_type *catalog_add_type_of_process(struct catalog *catalog,
     return find_or_copy(catalog, &signature, &model);
 }
 
+static bool has_vpid_context(const struct event_type *type)
+{
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        if (type->fields[i].is_context && strcmp(type->fields[i].name, "vpid") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct event_type *catalog_type_in_buffers_of(struct catalog *catalog,
+                                                    const struct event_type *type, int32_t vpid)
+{
+    return vpid > 0 && !has_vpid_context(type) ? catalog_add_type_of_process(catalog, type, vpid)
+                                               : type;
+}
+
+const struct event_type *catalog_copy_type(struct catalog *catalog, const struct event_type *type)
+{
+    const struct event_type *general =
+        catalog_add_type(catalog, catalog_add_producer(catalog, type->producer), type->name,
+                         type->fields, type->field_count);
+    return type->general ? catalog_add_type_of_process(catalog, general, type->vpid) : general;
+}
+
+void append_tracer(struct buffer *list, const struct producer *producer)
+{
+    buffer_printf(list, "%s%s", list->length > 0 ? ", " : "", producer->tracer);
+    const int parts[] = {producer->major, producer->minor, producer->patch};
+    for (size_t i = 0; i < COUNT_OF(parts) && parts[i] >= 0; i++) {
+        buffer_printf(list, "%c%d", i == 0 ? ' ' : '.', parts[i]);
+    }
+}
+
 /* A loaded string lies in the codec's bytes. */
 static const char *transfer_name(struct codec *codec, const char *name)
 {

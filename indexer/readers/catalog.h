@@ -27,6 +27,16 @@ const struct event_type *catalog_add_type_of_process(struct catalog *catalog,
                                                      const struct event_type *general,
                                                      int32_t vpid);
 
+/* That, if `vpid` is positive and the events do not name their process themselves. */
+const struct event_type *catalog_type_in_buffers_of(struct catalog *catalog,
+                                                    const struct event_type *type, int32_t vpid);
+
+/* The equal of a type of another catalog. */
+const struct event_type *catalog_copy_type(struct catalog *catalog, const struct event_type *type);
+
+/* Adds "lttng-ust 2.13" to a list that is parted by commas. */
+void append_tracer(struct buffer *list, const struct producer *producer);
+
 /* Loading is into an empty catalog, and gives each type the id that it had. */
 void catalog_transfer(struct catalog *catalog, struct codec *codec);
 

@@ -11,6 +11,7 @@
 
 #include "indexer/readers/babeltrace/fields.h"
 #include "indexer/readers/babeltrace/graph.h"
+#include "indexer/readers/babeltrace/packets.h"
 
 struct port {
     struct stream stream;
@@ -21,10 +22,9 @@ struct port {
 
     struct catalog *catalog;
     struct map types; /* by event class */
-    const bt_stream_class *class;
+    struct packet_watch packets;
     const struct ctf_chain *chain; /* the same stream as the native reader sees it, or NULL */
     uint64_t packets_read;
-    struct packet_facts coming; /* what has been said of the next packet */
 };
 
 /* The message at hand, or NULL at the end. A failure ends the stream as damage. */
@@ -55,82 +55,19 @@ static void drop_message(struct port *port)
     bt_message_put_ref(port->messages[port->at++]);
 }
 
-static int64_t time_of(const bt_clock_snapshot *snapshot)
+/* The library does not show a packet's number, which says what the first one follows. */
+static void note_start(struct port *port)
 {
-    int64_t ts = 0;
-    if (bt_clock_snapshot_get_ns_from_origin(snapshot, &ts) != 0) {
-        bt_current_thread_clear_error();
-        return NO_TIME;
-    }
-    return ts;
-}
-
-static bool has_clock(const struct port *port)
-{
-    return bt_stream_class_borrow_default_clock_class_const(port->class) != NULL;
-}
-
-static void note_discarded_events(struct port *port, const bt_message *message)
-{
-    uint64_t count = 0;
-    bool is_known = bt_message_discarded_events_get_count(message, &count);
-    /* The library subtracts in 64 bits, even when a 32-bit counter has wrapped. */
-    port->coming.lost_events =
-        is_known ? (int64_t)(count > INT64_MAX ? (uint32_t)count : count) : UNKNOWN_COUNT;
-    if (bt_stream_class_discarded_events_have_default_clock_snapshots(port->class)) {
-        port->coming.end =
-            time_of(bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message));
-    }
-}
-
-static int32_t cpu_of(const bt_packet *packet)
-{
-    const bt_field *context = bt_packet_borrow_context_field_const(packet);
-    const bt_field *field =
-        context ? bt_field_structure_borrow_member_field_by_name_const(context, "cpu_id") : NULL;
-    if (!field || !bt_field_class_type_is(bt_field_get_class_type(field),
-                                          BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER)) {
-        return NO_CPU;
-    }
-    uint64_t cpu = bt_field_integer_unsigned_get_value(field);
-    return cpu < MAX_CPUS ? (int32_t)cpu : NO_CPU;
-}
-
-static void begin_packet(struct port *port, const bt_message *message)
-{
-    struct packet_facts *facts = &port->coming;
-    if (!has_clock(port)) {
-        facts->begin = facts->end = 0;
-    } else if (bt_stream_class_packets_have_beginning_default_clock_snapshot(port->class)) {
-        facts->begin =
-            time_of(bt_message_packet_beginning_borrow_default_clock_snapshot_const(message));
-    }
-    /* The library does not show a packet's number, which says what the first one follows. */
     if (!port->stream.has_begun && port->chain && port->chain->files->first.stream_class) {
         struct packet_facts first = packet_compare(NULL, &port->chain->files->first);
-        facts->follows_lost_packets = first.follows_lost_packets;
-        facts->lost_events = first.lost_events;
+        port->packets.coming.follows_lost_packets = first.follows_lost_packets;
+        port->packets.coming.lost_events = first.lost_events;
     }
-    port->stream.cpu = cpu_of(bt_message_packet_beginning_borrow_packet_const(message));
-    stream_begin_packet(&port->stream, facts);
-    *facts = (struct packet_facts){.begin = NO_TIME, .end = NO_TIME};
-}
-
-static void end_packet(struct port *port, const bt_message *message)
-{
-    if (bt_stream_class_packets_have_end_default_clock_snapshot(port->class)) {
-        port->stream.packet.end =
-            time_of(bt_message_packet_end_borrow_default_clock_snapshot_const(message));
-    }
-    stream_end_packet(&port->stream);
-    port->packets_read++;
 }
 
 static void find_event(struct port *port, const bt_message *message)
 {
-    int64_t ts = has_clock(port)
-                     ? time_of(bt_message_event_borrow_default_clock_snapshot_const(message))
-                     : 0;
+    int64_t ts = event_time(&port->packets, message);
     if (ts != NO_TIME) {
         stream_found_event(&port->stream, ts);
         return;
@@ -147,25 +84,16 @@ static bool advance(struct stream *stream, struct error *error)
     struct port *port = (struct port *)stream;
     for (const bt_message *message; !stream_is_backed_up(stream) && (message = peek(port));
          drop_message(port)) {
-        switch (bt_message_get_type(message)) {
-        case BT_MESSAGE_TYPE_EVENT:
+        bt_message_type type = bt_message_get_type(message);
+        if (type == BT_MESSAGE_TYPE_EVENT) {
             find_event(port, message);
             return true;
-        case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-            note_discarded_events(port, message);
-            break;
-        case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-            port->coming.follows_lost_packets = true;
-            break;
-        case BT_MESSAGE_TYPE_PACKET_BEGINNING:
-            begin_packet(port, message);
-            break;
-        case BT_MESSAGE_TYPE_PACKET_END:
-            end_packet(port, message);
-            break;
-        default:
-            break;
         }
+        if (type == BT_MESSAGE_TYPE_PACKET_BEGINNING) {
+            note_start(port);
+        }
+        port->packets_read += type == BT_MESSAGE_TYPE_PACKET_END;
+        watch_packets(&port->packets, stream, message);
     }
     return true;
 }
@@ -240,15 +168,16 @@ static void introduce(struct port *port, const struct ctf_files *files, struct m
     }
     const bt_stream *stream = bt_message_stream_beginning_borrow_stream_const(message);
     const char *path = bt_stream_get_name(stream);
-    port->class = bt_stream_borrow_class_const(stream);
+    const bt_stream_class *class = bt_stream_borrow_class_const(stream);
+    port->packets = packet_watch_of(class);
     port->chain = find_chain(files, path);
     if (port->chain || path) {
         port->stream.name = port->chain ? port->chain->files->location.name : path;
     }
-    if (!map_get(published, (uintptr_t)port->class)) {
-        map_put(published, (uintptr_t)port->class, published);
-        for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(port->class); i++) {
-            type_of(port, bt_stream_class_borrow_event_class_by_index_const(port->class, i));
+    if (!map_get(published, (uintptr_t) class)) {
+        map_put(published, (uintptr_t) class, published);
+        for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(class); i++) {
+            type_of(port, bt_stream_class_borrow_event_class_by_index_const(class, i));
         }
     }
 }
@@ -265,7 +194,6 @@ static void add_ports(struct graph *graph, const struct ctf_trace *trace,
             .graph = graph,
             .iterator = graph->iterators.items[i],
             .catalog = catalog,
-            .coming = {.begin = NO_TIME, .end = NO_TIME},
         };
         graph->users++;
         stream_init(&port->stream, &operations, trace->metadata->producer, trace->folder.name,

@@ -81,25 +81,6 @@ static bt_component_class_sink_consume_method_status consume_nothing(bt_self_com
     return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
 }
 
-static const bt_component_source *add_source(bt_graph *graph, const bt_plugin *plugin,
-                                             const char *const *folders, size_t folder_count)
-{
-    const bt_component_class_source *class =
-        bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
-    bt_value *parameters = bt_value_map_create();
-    bt_value *inputs = NULL;
-    bool ok = class && parameters &&
-              bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) == 0;
-    for (size_t i = 0; ok && i < folder_count; i++) {
-        ok = bt_value_array_append_string_element(inputs, folders[i]) == 0;
-    }
-    const bt_component_source *source = NULL;
-    ok = ok && bt_graph_add_source_component(graph, class, "source", parameters,
-                                             BT_LOGGING_LEVEL_NONE, &source) == 0;
-    bt_value_put_ref(parameters);
-    return ok ? source : NULL;
-}
-
 static bool add_sink(struct graph *graph, const bt_component_source *source)
 {
     size_t count = bt_component_source_get_output_port_count(source);
@@ -124,27 +105,75 @@ static bool add_sink(struct graph *graph, const bt_component_source *source)
     return ok && bt_graph_run_once(graph->graph) == BT_GRAPH_RUN_ONCE_STATUS_OK;
 }
 
-struct graph *graph_open(const char *const *folders, size_t folder_count, struct error *error)
+const bt_component_class_source *find_source_class(const char *name, struct error *error)
 {
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
     const bt_plugin *plugin = NULL;
-    if (bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) != 0) {
+    const bt_component_class_source *class = NULL;
+    if (bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) == 0) {
+        class = bt_plugin_borrow_source_component_class_by_name_const(plugin, name);
+        bt_component_class_source_get_ref(class);
+        bt_plugin_put_ref(plugin);
+    }
+    if (!class) {
         bt_current_thread_clear_error();
         error_set(error, "libbabeltrace2 has no ctf plug-in installed");
-        return NULL;
     }
-    struct graph *graph = xcalloc(1, sizeof *graph);
-    graph->users = 1;
-    graph->graph = bt_graph_create(0);
-    const bt_component_source *source =
-        graph->graph ? add_source(graph->graph, plugin, folders, folder_count) : NULL;
-    if (!source || !add_sink(graph, source)) {
-        take_library_error(error);
-        graph_release(graph);
-        graph = NULL;
+    return class;
+}
+
+static bt_value *parameters_of(const char *const *names, size_t count)
+{
+    bt_value *parameters = bt_value_map_create();
+    bt_value *inputs = NULL;
+    bool ok =
+        parameters && bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) == 0;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = bt_value_array_append_string_element(inputs, names[i]) == 0;
     }
-    bt_plugin_put_ref(plugin);
+    if (!ok) {
+        BT_VALUE_PUT_REF_AND_RESET(parameters);
+    }
+    return parameters;
+}
+
+/* Takes the parameters, which are NULL if they could not be made. */
+static struct graph *open_source(const char *name, bt_value *parameters, struct error *error)
+{
+    const bt_component_class_source *class = find_source_class(name, error);
+    struct graph *graph = NULL;
+    if (class) {
+        graph = xcalloc(1, sizeof *graph);
+        graph->users = 1;
+        graph->graph = parameters ? bt_graph_create(0) : NULL;
+        const bt_component_source *source = NULL;
+        if (!graph->graph ||
+            bt_graph_add_source_component(graph->graph, class, "source", parameters,
+                                          BT_LOGGING_LEVEL_NONE, &source) != 0 ||
+            !add_sink(graph, source)) {
+            take_library_error(error);
+            graph_release(graph);
+            graph = NULL;
+        }
+    }
+    bt_component_class_source_put_ref(class);
+    bt_value_put_ref(parameters);
     return graph;
+}
+
+struct graph *graph_open(const char *const *folders, size_t folder_count, struct error *error)
+{
+    return open_source("fs", parameters_of(folders, folder_count), error);
+}
+
+struct graph *graph_open_live(const char *address, struct error *error)
+{
+    bt_value *parameters = parameters_of(&address, 1);
+    if (parameters &&
+        bt_value_map_insert_string_entry(parameters, "session-not-found-action", "end") != 0) {
+        BT_VALUE_PUT_REF_AND_RESET(parameters);
+    }
+    return open_source("lttng-live", parameters, error);
 }
 
 void graph_release(struct graph *graph)

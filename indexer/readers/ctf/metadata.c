@@ -188,16 +188,6 @@ static struct field describe_field(const struct ctf_member *member, bool is_cont
     return field;
 }
 
-static bool has_vpid_context(const struct event_type *type)
-{
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        if (type->fields[i].is_context && strcmp(type->fields[i].name, "vpid") == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void ctf_metadata_publish(struct ctf_metadata *metadata, struct catalog *catalog)
 {
     struct producer producer = {
@@ -225,9 +215,7 @@ void ctf_metadata_publish(struct ctf_metadata *metadata, struct catalog *catalog
         }
         event->type =
             catalog_add_type(catalog, metadata->producer, event->name, fields.items, fields.count);
-        if (vpid > 0 && !has_vpid_context(event->type)) {
-            event->type = catalog_add_type_of_process(catalog, event->type, vpid);
-        }
+        event->type = catalog_type_in_buffers_of(catalog, event->type, vpid);
     }
     free(fields.items);
 }

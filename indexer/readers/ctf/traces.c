@@ -148,15 +148,6 @@ static bool agree(const struct ctf_traces *traces,
     return true;
 }
 
-static void append_tracer(struct buffer *list, const struct producer *producer)
-{
-    buffer_printf(list, "%s%s", list->length > 0 ? ", " : "", producer->tracer);
-    const int parts[] = {producer->major, producer->minor, producer->patch};
-    for (size_t i = 0; i < COUNT_OF(parts) && parts[i] >= 0; i++) {
-        buffer_printf(list, "%c%d", i == 0 ? ' ' : '.', parts[i]);
-    }
-}
-
 static const char *list_tracers(const struct ctf_traces *traces, const struct ctf_trace *chief,
                                 struct pool *pool)
 {
