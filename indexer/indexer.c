@@ -9,6 +9,7 @@
 #include "common/time_spec.h"
 #include "indexer/dialects/call_names.h"
 #include "indexer/dialects/dialect.h"
+#include "indexer/readers/live/live.h"
 #include "indexer/settings.h"
 #include "indexer/stages.h"
 
@@ -144,7 +145,12 @@ static bool save_point(struct job *job, struct point_row *point, struct error *e
     struct codec state = {0};
     settings_transfer(&job->settings, &state);
     TRANSFER(&state, job->from_ts);
-    bool done = input_save(job->input, job->marker.mark, &state, error);
+    bool done = true;
+    if (codec_flag(&state, job->options->live != NULL)) {
+        live_input_save(job->input, job->marker.mark, &state);
+    } else {
+        done = input_save(job->input, job->marker.mark, &state, error);
+    }
     survey_transfer(&job->survey, &state);
     store_save(job->stages.store, &state);
     codec_append(&state, &job->summaries_at_point);
@@ -216,8 +222,9 @@ static bool begin_anew(struct job *job, struct error *error)
 {
     const struct index_options *options = job->options;
     settings_from_options(&job->settings, options);
-    job->input =
-        input_open(options->traces, options->trace_count, options->reader, &job->catalog, error);
+    job->input = options->live ? live_input_open(options->live, &job->catalog, NULL, error)
+                               : input_open(options->traces, options->trace_count, options->reader,
+                                            &job->catalog, error);
     if (!job->input || !take_survey(job, error)) {
         return false;
     }
@@ -261,8 +268,15 @@ static bool reopen(struct job *job, struct error *error)
     if (!check_loaded(job, error) || !settings_impose(&job->settings, options, error)) {
         return false;
     }
-    job->input = input_reopen(options->traces, options->trace_count, options->reader, &job->catalog,
-                              state, error);
+    bool is_live = codec_flag(state, false);
+    if (is_live != (options->live != NULL)) {
+        return error_set(error, "it was made from %s; give another output",
+                         is_live ? "a live session, not from files"
+                                 : "files, not from a live session");
+    }
+    job->input = is_live ? live_input_open(options->live, &job->catalog, state, error)
+                         : input_reopen(options->traces, options->trace_count, options->reader,
+                                        &job->catalog, state, error);
     return job->input != NULL;
 }
 

@@ -7,6 +7,8 @@
 #include "common/error.h"
 #include "indexer/readers/reader.h"
 
+struct live_news;
+
 struct index_progress {
     double fraction; /* of the input read, from 0 to 1 */
     uint64_t events;
@@ -29,10 +31,12 @@ struct index_options {
     enum reader_choice reader;
     uint64_t checkpoint_every; /* events */
     unsigned jobs;
+    const struct live_news *live; /* read in place of `traces`, which then only names it */
 
     /* These are called from any thread, but never two at once. Messages are not escaped. */
     void (*on_progress)(void *context, const struct index_progress *progress);
     void (*on_warning)(void *context, const char *message);
+    void (*on_damage)(void *context, const char *detail); /* if set, damage is no warning */
     void *context;
 };
 

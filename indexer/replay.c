@@ -185,11 +185,15 @@ static bool report_damage(struct replay *replay, struct text detail, struct erro
         replay->first_damage = damage;
     }
     /* With no event at all, the damage becomes the error instead. */
-    if (++replay->warnings <= MAX_WARNINGS + 1 && options->on_warning &&
-        replay->options.survey->has_events) {
-        options->on_warning(options->context, replay->warnings <= MAX_WARNINGS
-                                                  ? damage.message
-                                                  : "there is more damage: see data_issues");
+    if (++replay->warnings > MAX_WARNINGS + 1 || !replay->options.survey->has_events) {
+        return true;
+    }
+    if (replay->warnings > MAX_WARNINGS) {
+        warn(replay, "there is more damage: see data_issues");
+    } else if (options->on_damage) {
+        options->on_damage(options->context, damage.message);
+    } else {
+        warn(replay, damage.message);
     }
     return true;
 }

@@ -59,6 +59,7 @@ add_library(tracelite_shell STATIC
   interactive/relations.c
   interactive/shell.c
   interactive/sql_completion.c
+  following.c
   message.c
   options.c
   output/bar.c

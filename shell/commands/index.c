@@ -4,10 +4,11 @@
 
 #include "common/text.h"
 #include "common/time_spec.h"
-#include "indexer/indexer.h"
+#include "indexer/follow.h"
 #include "shell/commands/command.h"
 #include "shell/database.h"
 #include "shell/event_patterns.h"
+#include "shell/following.h"
 #include "shell/message.h"
 #include "shell/overview.h"
 #include "shell/progress.h"
@@ -30,6 +31,7 @@ struct index_settings {
     uint64_t jobs;
     bool force;
     bool append;
+    bool follow;
     bool strict;
     bool quiet;
 };
@@ -47,6 +49,8 @@ static const struct option_spec index_option_specs[] = {
     {"append", NULL,
      "Add what is new in the trace to the output, with the options that it was made with.",
      SETTING(append)},
+    {"follow", NULL, "Keep appending as a folder grows or a live session goes on, until Ctrl-C.",
+     SETTING(follow)},
     {"events", "WHICH",
      "The raw events to keep: all (the default), none, or patterns such as 'sched_*,irq_*'. "
      "Every event is still read and analysed.",
@@ -164,8 +168,11 @@ static bool index_to(const char *output, const char *events, const struct index_
         .on_warning = show_warning,
         .context = &bar,
     };
-    if (settings->append && !check_appendable(output, error)) {
+    if ((settings->append || settings->follow) && !check_appendable(output, error)) {
         return false;
+    }
+    if (settings->follow) {
+        return follow_and_report(&options, &bar, settings->quiet, error);
     }
     progress_update(&bar, &(struct index_progress){0});
     enum index_outcome outcome = index_traces(&options, error);
@@ -189,8 +196,14 @@ static enum exit_status run_index(const void *given, const word_list *traces, st
     struct buffer events = {0};
     enum exit_status status = EXIT_WRONG_USAGE;
     const struct index_options clashing = {
-        .append = settings->append, .force = settings->force, .to = settings->to};
-    if (index_check_append(&clashing, error) &&
+        .traces = traces->items,
+        .trace_count = traces->count,
+        .append = settings->append,
+        .force = settings->force,
+        .to = settings->to,
+        .reader = (enum reader_choice)settings->reader.index,
+    };
+    if (follow_check(&clashing, settings->follow, error) && index_check_append(&clashing, error) &&
         event_patterns_join(&settings->events, &events, error)) {
         char *output =
             settings->output ? xstrdup(settings->output) : default_output(traces->items[0]);
@@ -210,6 +223,7 @@ const struct command index_command = {
     .details =
         "TRACE is a file, a folder with a trace anywhere under it, or - for standard input.\n"
         "It may be compressed, or a zip or tar archive.\n"
+        "With --follow it may be an LTTng live address, net://RELAY/host/HOST/SESSION.\n"
         "Several traces of one machine are merged by time.\n\n" TIME_FORMS_HELP,
     .min_arguments = 1,
     .max_arguments = SIZE_MAX,

@@ -222,6 +222,12 @@ const char *lttng_create(const char *name, const char *channel_options, const ch
      * the buffers are large, and may not fit in a container's /dev/shm.
      */
     lttng("create %s --output=%s --shm-path=%s.buffers", name, trace, trace);
+    lttng_enable(channel_options, contexts);
+    return trace;
+}
+
+void lttng_enable(const char *channel_options, const char *contexts)
+{
     lttng("enable-channel --userspace --subbuf-size=256k --blocking-timeout=inf %s main",
           channel_options);
     lttng("enable-event --userspace --channel=main lttng_ust_*");
@@ -234,7 +240,6 @@ const char *lttng_create(const char *name, const char *channel_options, const ch
         lttng("add-context --userspace%s", buffer_string(&types));
     }
     buffer_free(&types);
-    return trace;
 }
 
 void lttng_finish(void)

@@ -32,6 +32,9 @@ PRINTF_LIKE(1) void lttng(const char *format, ...);
  */
 const char *lttng_create(const char *name, const char *channel_options, const char *contexts);
 
+/* The same for a session that has been created in another way. */
+void lttng_enable(const char *channel_options, const char *contexts);
+
 /* Ends the current session, once all of its trace is written. */
 void lttng_finish(void);
 
