@@ -28,21 +28,32 @@ static const char *column_comment(const struct field *field)
     return field->kind == FIELD_JSON ? "payload, as JSON" : "payload";
 }
 
+static void append_words(struct buffer *sql, const char *const *words)
+{
+    for (; *words; words++) {
+        buffer_append_string(sql, *words);
+    }
+}
+
+/* Hundreds of these are made in every run, where printf would show in the profile. */
 char *event_table_sql(const struct event_table *table)
 {
+    static const char first_columns[] = " (\n"
+                                        "    -- One row per event of one name.\n"
+                                        "    _id INTEGER PRIMARY KEY, -- its id in events\n"
+                                        "    _ts INTEGER NOT NULL, -- when\n"
+                                        "    _cpu INTEGER, -- where\n"
+                                        "    _thread_id INTEGER REFERENCES threads (id)";
     struct buffer sql = {0};
-    buffer_printf(&sql,
-                  "CREATE TABLE %s (\n"
-                  "    -- One row per event of one name.\n"
-                  "    _id INTEGER PRIMARY KEY, -- its id in events\n"
-                  "    _ts INTEGER NOT NULL, -- when\n"
-                  "    _cpu INTEGER, -- where\n"
-                  "    _thread_id INTEGER REFERENCES threads (id)%s -- who was running\n",
-                  table->name, table->columns.count ? "," : "");
+    append_words(&sql,
+                 (const char *[]){"CREATE TABLE ", table->name, first_columns,
+                                  table->columns.count ? "," : "", " -- who was running\n", NULL});
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct event_column *column = &table->columns.items[i];
-        buffer_printf(&sql, "    \"%s\" %s%s -- %s\n", column->name, declared_type(column->field),
-                      i + 1 < table->columns.count ? "," : "", column_comment(column->field));
+        append_words(&sql,
+                     (const char *[]){"    \"", column->name, "\" ", declared_type(column->field),
+                                      i + 1 < table->columns.count ? ", -- " : " -- ",
+                                      column_comment(column->field), "\n", NULL});
     }
     buffer_append_char(&sql, ')');
     return buffer_release(&sql);
