@@ -155,8 +155,7 @@ void text_map_put(struct text_map *map, struct text key, void *value)
     entry->value = value;
 }
 
-struct text_pair *text_map_sorted(const struct text_map *map,
-                                  int (*compare)(const void *, const void *), size_t *count)
+struct text_pair *text_map_pairs(const struct text_map *map, size_t *count)
 {
     ARRAY(struct text_pair) pairs = {0};
     size_t cursor = 0;
@@ -165,11 +164,18 @@ struct text_pair *text_map_sorted(const struct text_map *map,
             *ARRAY_ADD(pairs) = (struct text_pair){{entry->key, entry->length}, entry->value};
         }
     }
-    if (pairs.count > 0) {
-        qsort(pairs.items, pairs.count, sizeof *pairs.items, compare);
-    }
     *count = pairs.count;
     return pairs.items;
+}
+
+struct text_pair *text_map_sorted(const struct text_map *map,
+                                  int (*compare)(const void *, const void *), size_t *count)
+{
+    struct text_pair *pairs = text_map_pairs(map, count);
+    if (*count > 0) {
+        qsort(pairs, *count, sizeof *pairs, compare);
+    }
+    return pairs;
 }
 
 void text_map_free(struct text_map *map, void (*free_value)(void *))

@@ -69,4 +69,7 @@ struct text_pair {
 struct text_pair *text_map_sorted(const struct text_map *map,
                                   int (*compare)(const void *, const void *), size_t *count);
 
+/* The same, in no order. */
+struct text_pair *text_map_pairs(const struct text_map *map, size_t *count);
+
 void text_map_free(struct text_map *map, void (*free_value)(void *));

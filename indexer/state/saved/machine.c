@@ -55,25 +55,30 @@ static void transfer_counters(struct transfer *transfer)
     TRANSFER(codec, machine->next_checkpoint_events);
 }
 
-static int compare_strings(const void *left, const void *right)
+/* Those remembered have the latest ids, with none missing. The caller frees the array. */
+static struct text *strings_by_id(const struct machine *machine, size_t *count)
 {
-    const int64_t *a = ((const struct text_pair *)left)->value;
-    const int64_t *b = ((const struct text_pair *)right)->value;
-    return (*a > *b) - (*a < *b);
+    struct text_pair *pairs = text_map_pairs(&machine->strings, count);
+    struct text *strings = xcalloc(*count + 1, sizeof *strings);
+    int64_t first_id = machine->last_string_id - (int64_t)*count + 1;
+    for (size_t i = 0; i < *count; i++) {
+        strings[*(const int64_t *)pairs[i].value - first_id] = pairs[i].key;
+    }
+    free(pairs);
+    return strings;
 }
 
-/* Those remembered have the latest ids, with none missing. */
 static void transfer_strings(struct machine *machine, struct codec *codec)
 {
     size_t count = 0;
-    struct text_pair *strings = text_map_sorted(&machine->strings, compare_strings, &count);
+    struct text *strings = strings_by_id(machine, &count);
     int64_t forgotten = machine->last_string_id - (int64_t)count;
     TRANSFER_TALLY(codec, forgotten);
     if (codec->is_loading) {
         machine->last_string_id = forgotten;
     }
     for (size_t i = 0; i < count; i++) {
-        codec_text(codec, strings[i].key);
+        codec_text(codec, strings[i]);
     }
     free(strings);
     for (struct text text; (text = codec_text(codec, (struct text){0})).data &&
