@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "common/shared_file.h"
 #include "common/sql.h"
 #include "common/temporary.h"
 #include "shell/database.h"
@@ -121,7 +122,7 @@ static bool save(sqlite3 *connection, const char *path, bool replaces, struct er
     close(fd);
     bool is_saved =
         (copy_database(connection, draft, error) || error_wrap(error, "cannot write %s", path)) &&
-        temporary_publish(draft, path, replaces, error);
+        shared_file_publish(draft, path, replaces, error);
     if (!is_saved) {
         temporary_remove(draft);
     }

@@ -173,6 +173,11 @@ static void gathered_rows_can_be_queried_and_saved(void **state)
     expect_failure(in_scratch("query", "--each=c.db", sql, "--save=c.db", "--force"), 1, "input");
     expect_rows(open_database(scratch_path("saved")), "SELECT * FROM results",
                 "a.db|1; a.db|2; c.db|3");
+
+    /* The log of an earlier file of that name would be played into the new one. */
+    write_test_file(scratch_path("resaved-wal"), "stale", 5);
+    expect_output(in_scratch("query", "--each=c.db", sql, "--save=resaved"), "");
+    assert_int_not_equal(access(scratch_path("resaved-wal"), F_OK), 0);
 }
 
 static void an_analysis_gives_what_it_gives_for_one_file(void **state)
