@@ -9,6 +9,9 @@
 /* All that `info` shows, in lines of `width`. */
 bool overview_append(struct buffer *out, sqlite3 *connection, size_t width, struct error *error);
 
-/* The few lines that close indexing, which took `elapsed_ns` to write the file at `path`. */
+/*
+ * The few lines that close indexing, which took `elapsed_ns` to write the file at `path`. That is 0
+ * if it wrote only a part, and then no speed is given.
+ */
 bool overview_append_summary(struct buffer *out, sqlite3 *connection, const char *path,
                              int64_t elapsed_ns, struct error *error);

@@ -164,10 +164,20 @@ static bool check_in_place(sqlite3 *db, struct error *error)
     return !has_moved || error_set(error, "it was replaced or removed meanwhile");
 }
 
+static bool lock_out_readers(sqlite3 *db, struct error *error)
+{
+    if (sql_run(db, error, "BEGIN EXCLUSIVE")) {
+        return true;
+    }
+    return sqlite3_errcode(db) == SQLITE_BUSY &&
+           error_set(error, "it is locked by another program, perhaps a query that waits for its"
+                            " pager; end that or raise TRACELITE_LOCK_WAIT, and run this again");
+}
+
 bool graft_apply(const struct graft *graft, struct error *error)
 {
     sqlite3 *db = graft->db;
-    if (!check_in_place(db, error) || !sql_run(db, error, "BEGIN EXCLUSIVE")) {
+    if (!check_in_place(db, error) || !lock_out_readers(db, error)) {
         return false;
     }
     /* A signal that can wait does, so that it leaves no journal behind. */

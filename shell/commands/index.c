@@ -185,7 +185,9 @@ static bool index_to(const char *output, const char *events, const struct index_
         return true;
     }
     if (outcome == INDEX_EXTENDED) {
-        print_note("Appended to %s. These totals are of the whole file.", output);
+        print_note("Appended to %s in %s. These totals are of the whole file.", output,
+                   duration_format(progress_elapsed_ns(&bar)).text);
+        return print_summary(output, 0, error);
     }
     return print_summary(output, progress_elapsed_ns(&bar), error);
 }

@@ -45,7 +45,10 @@ static void chunks_appended_one_by_one_give_the_rows_of_the_whole(void **state)
     const char *path = scratch_path("one-by-one.db");
     expect_output(append(rotated_chunk(0), path, "-q"), "");
     expect_output(append(rotated_chunk(1), path, "-q"), "");
-    expect_contains(append(rotated_chunk(2), path, "-j1").err, "Appended to ");
+    const char *summary = append(rotated_chunk(2), path, "-j1").err;
+    expect_contains(summary, "Appended to ");
+    expect_contains(summary, "The file has ");
+    assert_null(strstr(summary, "events/s"));
     expect_same_as_whole(path, whole());
 
     struct db *db = open_database(path);

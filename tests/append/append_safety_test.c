@@ -281,7 +281,7 @@ static void an_append_waits_for_a_reader_but_not_for_ever(void **state)
     sqlite3 *reader = database_open(path, &error);
     assert_non_null(reader);
     setenv("TRACELITE_LOCK_WAIT", "0", 1);
-    expect_failure(tracelite("index", new_chunk, "--append", "-o", path), 1, "locked by another");
+    expect_failure(tracelite("index", new_chunk, "--append", "-o", path), 1, "waits for its pager");
     unsetenv("TRACELITE_LOCK_WAIT");
 
     struct console *console = console_start(80, "index", new_chunk, "--append", "-q", "-o", path);
