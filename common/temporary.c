@@ -105,6 +105,7 @@ static char *create_beside(const char *final_path, int (*create)(const char *), 
                            struct error *error)
 {
     char *folder = folder_of(final_path);
+    bool exists = access(final_path, F_OK) == 0;
     char *path = NULL;
     *result = -1;
     for (unsigned attempt = 0; *result < 0 && attempt < NAME_ATTEMPTS; attempt++) {
@@ -118,7 +119,8 @@ static char *create_beside(const char *final_path, int (*create)(const char *), 
         }
     }
     if (*result < 0) {
-        error_set_errno(error, "cannot create %s", final_path);
+        error_set_errno(error, exists ? "cannot create a file beside %s" : "cannot create %s",
+                        final_path);
         free(path);
         path = NULL;
     } else if (!remember(path, error)) {

@@ -244,7 +244,7 @@ static void a_journal_that_cannot_be_rolled_back_is_named(void **state)
 
     assert_int_equal(chmod(folder_of(path), 0500), 0);
     assert_int_equal(tracelite("info", path).status, 0);
-    expect_failure(tracelite("index", new_chunk, "--append", "-o", path), 1, "Permission denied");
+    expect_failure(tracelite("index", new_chunk, "--append", "-o", path), 1, "a file beside");
     assert_int_equal(chmod(folder_of(path), 0700), 0);
     assert_true(have_same_bytes(path, before));
 }
