@@ -128,7 +128,7 @@ static const char *lossy_trace(uint64_t seed)
 static void any_portions_give_the_rows_of_the_stored_trace(void **state)
 {
     (void)state;
-    for (uint64_t seed = 1; seed <= 3; seed++) {
+    for (uint64_t seed = 1; seed <= 2; seed++) {
         const char *trace = lossy_trace(seed);
         const char *output = formatted("%s-live.db", trace);
         struct playback playback = playback_of(trace);

@@ -306,9 +306,10 @@ static void describe(const struct log *log, struct input_info *info)
     const struct catalog *catalog = log->opening->catalog;
     struct buffer tracers = {0};
     struct map listed = {0};
-    for (size_t i = 0; i < 2 * catalog->types.count; i++) {
-        const struct producer *producer = catalog->types.items[i % catalog->types.count]->producer;
-        bool is_due = i >= catalog->types.count || strcmp(producer->tracer, KERNEL_TRACER) == 0;
+    size_t count = catalog->types.count;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const struct producer *producer = catalog->types.items[i < count ? i : i - count]->producer;
+        bool is_due = i >= count || strcmp(producer->tracer, KERNEL_TRACER) == 0;
         if (is_due && producer->tracer[0] && !map_get(&listed, (uintptr_t)producer)) {
             map_put(&listed, (uintptr_t)producer, &listed);
             append_tracer(&tracers, producer);
