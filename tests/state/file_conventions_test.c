@@ -42,7 +42,8 @@ static void every_column_has_a_declared_type(void **state)
 {
     (void)state;
     expect_rows(recording(),
-                "SELECT r.name, c.name" COLUMNS " AND c.type NOT IN ('INTEGER', 'REAL', 'TEXT')"
+                "SELECT r.name, c.name" COLUMNS
+                " AND c.type NOT IN ('INTEGER', 'REAL', 'TEXT', 'BLOB')"
                 " AND c.name NOT IN ('fields', 'args')",
                 "");
 }
