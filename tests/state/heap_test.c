@@ -10,16 +10,17 @@
 static void every_allocator_makes_a_block_unless_it_fails(void **state)
 {
     (void)state;
-    struct db *db = index_script(USER_SPACE "0 cpu0 " MALLOC "size=10 ptr=0x10" IN(
-        5, 5) ";"
-              "1 cpu0 lttng_ust_libc:calloc nmemb=3 size=7 ptr=0x20;"
-              "2 cpu0 lttng_ust_libc:memalign alignment=16 size=30 ptr=0x30;"
-              "3 cpu0 lttng_ust_libc:posix_memalign out_ptr=0x40 alignment=16 size=40 result=0;"
-              "4 cpu0 lttng_ust_libc:posix_memalign out_ptr=0x50 alignment=3 size=50 result=22;"
-              "5 cpu0 " MALLOC "size=60 ptr=0;"
-              "6 cpu0 " FREE "0;"
-              "7 cpu0 " FREE "0x99;"
-              "8 cpu0 " FREE "0x20");
+    struct db *db = index_script(
+        USER_SPACE
+        "0 cpu0 " MALLOC "size=10 ptr=0x10 ctx.vpid=5 ctx.vtid=5;"
+        "1 cpu0 lttng_ust_libc:calloc nmemb=3 size=7 ptr=0x20;"
+        "2 cpu0 lttng_ust_libc:memalign alignment=16 size=30 ptr=0x30;"
+        "3 cpu0 lttng_ust_libc:posix_memalign out_ptr=0x40 alignment=16 size=40 result=0;"
+        "4 cpu0 lttng_ust_libc:posix_memalign out_ptr=0x50 alignment=3 size=50 result=22;"
+        "5 cpu0 " MALLOC "size=60 ptr=0;"
+        "6 cpu0 " FREE "0;"
+        "7 cpu0 " FREE "0x99;"
+        "8 cpu0 " FREE "0x20");
     expect_rows(db, BLOCKS,
                 "5|0|0x10|10|NULL|no_end; 5|1|0x20|21|8|complete; "
                 "5|2|0x30|30|NULL|no_end; 5|3|0x40|40|NULL|no_end");
@@ -28,24 +29,23 @@ static void every_allocator_makes_a_block_unless_it_fails(void **state)
 static void a_realloc_frees_one_block_and_makes_another(void **state)
 {
     (void)state;
-    struct db *db = index_script(USER_SPACE "0 cpu0 " REALLOC "in_ptr=0 size=1 ptr=0x10" IN(
-        5, 5) ";"
-              "1 cpu0 " REALLOC "in_ptr=0x10 size=2 ptr=0x10;"
-              "2 cpu0 " REALLOC "in_ptr=0x10 size=3 ptr=0x20;"
-              "3 cpu0 " REALLOC "in_ptr=0x20 size=999 ptr=0;"
-              "4 cpu0 " REALLOC "in_ptr=0x20 size=0 ptr=0");
+    struct db *db =
+        index_script(USER_SPACE "0 cpu0 " REALLOC "in_ptr=0 size=1 ptr=0x10 ctx.vpid=5 ctx.vtid=5;"
+                                "1 cpu0 " REALLOC "in_ptr=0x10 size=2 ptr=0x10;"
+                                "2 cpu0 " REALLOC "in_ptr=0x10 size=3 ptr=0x20;"
+                                "3 cpu0 " REALLOC "in_ptr=0x20 size=999 ptr=0;"
+                                "4 cpu0 " REALLOC "in_ptr=0x20 size=0 ptr=0");
     expect_rows(db, BLOCKS, "5|0|0x10|1|1|complete; 5|1|0x10|2|2|complete; 5|2|0x20|3|4|complete");
 }
 
 static void a_realloc_may_be_logged_after_its_old_address_is_reused(void **state)
 {
     (void)state;
-    struct db *db = index_script(USER_SPACE "0 cpu0 " MALLOC "size=1 ptr=0x10" IN(
-        5, 5) ";"
-              "10 cpu1 " MALLOC "size=2 ptr=0x10" IN(5, 6) ";"
-                                                           "11 cpu0 " REALLOC
-                                                           "in_ptr=0x10 size=3 ptr=0x20;"
-                                                           "20 cpu1 " FREE "0x10");
+    struct db *db =
+        index_script(USER_SPACE "0 cpu0 " MALLOC "size=1 ptr=0x10 ctx.vpid=5 ctx.vtid=5;"
+                                "10 cpu1 " MALLOC "size=2 ptr=0x10 ctx.vpid=5 ctx.vtid=6;"
+                                "11 cpu0 " REALLOC "in_ptr=0x10 size=3 ptr=0x20;"
+                                "20 cpu1 " FREE "0x10");
     expect_rows(db, BLOCKS,
                 "5|0|0x10|1|11|complete; 5|10|0x10|2|20|complete; 5|11|0x20|3|NULL|no_end");
 }
@@ -53,11 +53,12 @@ static void a_realloc_may_be_logged_after_its_old_address_is_reused(void **state
 static void a_block_whose_free_may_be_missing_is_no_leak(void **state)
 {
     (void)state;
-    struct db *db = index_script(USER_SPACE "0 cpu0 " MALLOC "size=1 ptr=0x10" IN(
-        5, 5) ";"
-              "10..20 cpu0 lose 1 events;"
-              "30 cpu0 " MALLOC "size=2 ptr=0x20;"
-              "40 cpu0 " MALLOC "size=3 ptr=0x20; 50 cpu0 mark");
+    struct db *db =
+        index_script(USER_SPACE "0 cpu0 " MALLOC "size=1 ptr=0x10 ctx.vpid=5 ctx.vtid=5;"
+                                "10..20 cpu0 lose 1 events;"
+                                "30 cpu0 " MALLOC "size=2 ptr=0x20;"
+                                "40 cpu0 " MALLOC "size=3 ptr=0x20;"
+                                "50 cpu0 mark");
     expect_rows(db, "SELECT bytes, dur, freed_ts, status FROM allocations",
                 "1|50|NULL|lost; 2|10|NULL|lost; 3|10|NULL|no_end");
 }
@@ -65,10 +66,10 @@ static void a_block_whose_free_may_be_missing_is_no_leak(void **state)
 static void each_process_has_its_own_heap(void **state)
 {
     (void)state;
-    struct db *db = index_script(USER_SPACE "0 cpu0 " MALLOC "size=1 ptr=0x10" IN(
-        5, 5) ";"
-              "1 cpu0 " MALLOC "size=2 ptr=0x10" IN(7, 7) ";"
-                                                          "2 cpu0 " FREE "0x10" IN(5, 6));
+    struct db *db =
+        index_script(USER_SPACE "0 cpu0 " MALLOC "size=1 ptr=0x10 ctx.vpid=5 ctx.vtid=5;"
+                                "1 cpu0 " MALLOC "size=2 ptr=0x10 ctx.vpid=7 ctx.vtid=7;"
+                                "2 cpu0 " FREE "0x10 ctx.vpid=5 ctx.vtid=6");
     expect_rows(db,
                 "SELECT pid, freed_ts, (SELECT tid FROM threads WHERE id = freeing_thread_id)"
                 " FROM allocations",
@@ -86,9 +87,11 @@ static void threads_of_no_known_process_free_each_others_blocks(void **state)
 static void an_exec_ends_the_heap(void **state)
 {
     (void)state;
-    struct db *db = index_kernel_and_user(
-        "0 cpu0 sw 0>5; 20 cpu0 exec 5 /bin/true; 100 cpu0 mark", USER_SPACE
-        "10 cpu0 " MALLOC "size=1 ptr=0x10" IN(5, 5) "; 30 cpu0 " FREE "0x10; 100 cpu0 mark");
+    struct db *db =
+        index_kernel_and_user("0 cpu0 sw 0>5; 20 cpu0 exec 5 /bin/true; 100 cpu0 mark",
+                              USER_SPACE "10 cpu0 " MALLOC "size=1 ptr=0x10 ctx.vpid=5 ctx.vtid=5;"
+                                         "30 cpu0 " FREE "0x10;"
+                                         "100 cpu0 mark");
     expect_rows(db, "SELECT ts, dur, freed_ts, status FROM allocations", "10|10|NULL|no_end");
 }
 

@@ -11,8 +11,10 @@ static void a_wait_that_both_see_has_one_row(void **state)
     struct db *db = index_kernel_and_user(
         "0 cpu0 sw 0>5; 20 cpu0 enter futex uaddr=0x10 op=0; 40 cpu0 leave futex 0;"
         "60 cpu0 enter futex uaddr=0x20 op=0; 70 cpu0 leave futex 0; 100 cpu0 mark",
-        USER_SPACE "5 cpu0 " ENTER "0xa" IN(5, 5) "; 10 cpu0 " REQUEST "0x10;"
-                                                  "50 cpu0 " GRANT "0x10; 100 cpu0 " LEAVE "0xa");
+        USER_SPACE "5 cpu0 " ENTER "0xa ctx.vpid=5 ctx.vtid=5;"
+                   "10 cpu0 " REQUEST "0x10;"
+                   "50 cpu0 " GRANT "0x10;"
+                   "100 cpu0 " LEAVE "0xa");
     expect_rows(db, WAITS, "10|40|0x10|library|complete; 60|10|0x20|futex|complete");
     expect_rows(db, "SELECT " STACK_TEXT " FROM lock_waits", "0xa; 0xa");
 }
@@ -20,10 +22,11 @@ static void a_wait_that_both_see_has_one_row(void **state)
 static void a_missing_end_gives_no_invented_duration(void **state)
 {
     (void)state;
-    struct db *db = index_script(USER_SPACE "0 cpu0 " GRANT "0x10" IN(
-        5, 5) ";"
-              "10 cpu0 " REQUEST "0x20; 20..30 cpu0 lose 1 events; 40 cpu0 " REQUEST
-              "0x30; 100 cpu0 mark");
+    struct db *db = index_script(USER_SPACE "0 cpu0 " GRANT "0x10 ctx.vpid=5 ctx.vtid=5;"
+                                            "10 cpu0 " REQUEST "0x20;"
+                                            "20..30 cpu0 lose 1 events;"
+                                            "40 cpu0 " REQUEST "0x30;"
+                                            "100 cpu0 mark");
     expect_rows(db, WAITS,
                 "0|0|0x10|library|no_start; 10|0|0x20|library|lost; 40|60|0x30|library|no_end");
     expect_rows(db, "SELECT available FROM capabilities WHERE name = 'lock_waits'", "1");

@@ -4,14 +4,14 @@
 static void a_span_has_its_own_time_apart_from_its_childrens(void **state)
 {
     (void)state;
-    struct db *db = index_script(USER_SPACE "0 cpu0 " ENTER "0xa" IN(5, 5) ";"
-                                                                           "10 cpu0 " ENTER "0xb;"
-                                                                           "20 cpu0 " ENTER "0xb;"
-                                                                           "25 cpu0 " LEAVE "0xb;"
-                                                                           "40 cpu0 " LEAVE "0xb;"
-                                                                           "50 cpu0 " ENTER "0xc;"
-                                                                           "57 cpu0 " LEAVE "0xc;"
-                                                                           "100 cpu0 " LEAVE "0xa");
+    struct db *db = index_script(USER_SPACE "0 cpu0 " ENTER "0xa ctx.vpid=5 ctx.vtid=5;"
+                                            "10 cpu0 " ENTER "0xb;"
+                                            "20 cpu0 " ENTER "0xb;"
+                                            "25 cpu0 " LEAVE "0xb;"
+                                            "40 cpu0 " LEAVE "0xb;"
+                                            "50 cpu0 " ENTER "0xc;"
+                                            "57 cpu0 " LEAVE "0xc;"
+                                            "100 cpu0 " LEAVE "0xa");
     expect_rows(db, "SELECT ts, dur, self_dur, depth, running_dur FROM spans",
                 "0|100|63|0|NULL; 10|30|25|1|NULL; 20|5|5|2|NULL; 50|7|7|1|NULL");
     expect_rows(db, "SELECT " STACK_TEXT " FROM spans", "0xa; 0xa;0xb; 0xa;0xb;0xb; 0xa;0xc");
@@ -21,12 +21,12 @@ static void a_span_has_its_own_time_apart_from_its_childrens(void **state)
 static void the_fast_form_ends_the_innermost_call(void **state)
 {
     (void)state;
-    struct db *db = index_script(USER_SPACE "0 cpu0 lttng_ust_cyg_profile_fast:func_exit" IN(
-        5, 5) ";"
-              "10 cpu0 lttng_ust_cyg_profile_fast:func_entry addr=0xa;"
-              "20 cpu0 lttng_ust_cyg_profile_fast:func_entry addr=0xb;"
-              "30 cpu0 lttng_ust_cyg_profile_fast:func_exit;"
-              "50 cpu0 lttng_ust_cyg_profile_fast:func_exit");
+    struct db *db =
+        index_script(USER_SPACE "0 cpu0 lttng_ust_cyg_profile_fast:func_exit ctx.vpid=5 ctx.vtid=5;"
+                                "10 cpu0 lttng_ust_cyg_profile_fast:func_entry addr=0xa;"
+                                "20 cpu0 lttng_ust_cyg_profile_fast:func_entry addr=0xb;"
+                                "30 cpu0 lttng_ust_cyg_profile_fast:func_exit;"
+                                "50 cpu0 lttng_ust_cyg_profile_fast:func_exit");
     expect_rows(db, "SELECT ts, dur, name, status FROM spans",
                 "0|0|NULL|no_start; 10|40|0xa|complete; 20|10|0xb|complete");
 }
@@ -37,11 +37,11 @@ static void a_span_is_split_by_its_threads_states(void **state)
     struct db *db =
         index_kernel_and_user("0 cpu0 sw 0>5; 20 cpu0 sw 5>0; 50 cpu0 waking 5; 60 cpu0 sw 0>5;"
                               "80 cpu0 sw 5>6 R; 85 cpu0 sw 6>5; 200 cpu0 mark",
-                              USER_SPACE "10 cpu0 " ENTER "0xa" IN(5, 5) ";"
-                                                                         "15 cpu0 " ENTER "0xb;"
-                                                                         "70 cpu0 " LEAVE "0xb;"
-                                                                         "100 cpu0 " LEAVE "0xa;"
-                                                                         "200 cpu0 mark");
+                              USER_SPACE "10 cpu0 " ENTER "0xa ctx.vpid=5 ctx.vtid=5;"
+                                         "15 cpu0 " ENTER "0xb;"
+                                         "70 cpu0 " LEAVE "0xb;"
+                                         "100 cpu0 " LEAVE "0xa;"
+                                         "200 cpu0 mark");
     expect_rows(db, "SELECT name, dur, running_dur, runnable_dur, blocked_dur FROM spans",
                 "0xa|90|45|15|30; 0xb|55|15|10|30");
     expect_rows(db, "SELECT ts, state, " STACK_TEXT " FROM thread_states WHERE stack_id",
@@ -53,7 +53,8 @@ static void without_wake_ups_a_sleep_is_not_split(void **state)
     (void)state;
     struct db *db =
         index_kernel_and_user("0 cpu0 sw 0>5; 20 cpu0 sw 5>0; 60 cpu0 sw 0>5; 100 cpu0 mark",
-                              USER_SPACE "10 cpu0 " ENTER "0xa" IN(5, 5) "; 100 cpu0 " LEAVE "0xa");
+                              USER_SPACE "10 cpu0 " ENTER "0xa ctx.vpid=5 ctx.vtid=5;"
+                                         "100 cpu0 " LEAVE "0xa");
     expect_rows(db, "SELECT running_dur, runnable_dur, blocked_dur FROM spans", "50|NULL|NULL");
 }
 
@@ -62,8 +63,10 @@ static void a_kernel_loss_takes_the_split_and_leaves_the_span(void **state)
     (void)state;
     struct db *db = index_kernel_and_user(
         "0 cpu0 sw 0>5; 30..40 cpu0 lose 3 events; 60 cpu0 sw 5>6 R; 70 cpu0 sw 6>5; 100 cpu0 mark",
-        USER_SPACE "10 cpu0 " ENTER "0xa" IN(5, 5) "; 50 cpu0 " LEAVE "0xa;"
-                                                   "80 cpu0 " ENTER "0xb; 100 cpu0 " LEAVE "0xb");
+        USER_SPACE "10 cpu0 " ENTER "0xa ctx.vpid=5 ctx.vtid=5;"
+                   "50 cpu0 " LEAVE "0xa;"
+                   "80 cpu0 " ENTER "0xb;"
+                   "100 cpu0 " LEAVE "0xb");
     expect_rows(db, "SELECT name, running_dur, status FROM spans",
                 "0xa|NULL|complete; 0xb|20|complete");
 }
@@ -71,14 +74,13 @@ static void a_kernel_loss_takes_the_split_and_leaves_the_span(void **state)
 static void after_a_loss_the_callers_are_unknown(void **state)
 {
     (void)state;
-    struct db *db =
-        index_script(USER_SPACE "0 cpu0 " ENTER "0xa" IN(5, 5) ";"
-                                                               "10..20 cpu0 lose 2 events;"
-                                                               "30 cpu0 " ENTER "0xb;"
-                                                               "35 cpu0 " ENTER "0xc;"
-                                                               "40 cpu0 " LEAVE "0xc;"
-                                                               "45 cpu0 " LEAVE "0xb;"
-                                                               "50 cpu0 " LEAVE "0xa");
+    struct db *db = index_script(USER_SPACE "0 cpu0 " ENTER "0xa ctx.vpid=5 ctx.vtid=5;"
+                                            "10..20 cpu0 lose 2 events;"
+                                            "30 cpu0 " ENTER "0xb;"
+                                            "35 cpu0 " ENTER "0xc;"
+                                            "40 cpu0 " LEAVE "0xc;"
+                                            "45 cpu0 " LEAVE "0xb;"
+                                            "50 cpu0 " LEAVE "0xa");
     expect_rows(db, "SELECT status, " STACK_TEXT " FROM spans",
                 "lost|0xa; complete|[unknown];0xb; complete|[unknown];0xb;0xc");
 }
@@ -86,11 +88,12 @@ static void after_a_loss_the_callers_are_unknown(void **state)
 static void a_child_begins_in_its_parents_calls_and_an_exec_ends_them(void **state)
 {
     (void)state;
-    struct db *db = index_kernel_and_user(
-        "0 cpu0 sw 0>5; 20 cpu0 fork 5>6; 22 cpu0 spawn 5>7; 30 cpu0 sw 5>6;"
-        "60 cpu0 exec 6 /bin/true; 100 cpu0 mark",
-        USER_SPACE "10 cpu0 " ENTER "0xa" IN(5, 5) "; 40 cpu0 " ENTER
-                                                   "0xb" IN(6, 6) "; 100 cpu0 mark");
+    struct db *db =
+        index_kernel_and_user("0 cpu0 sw 0>5; 20 cpu0 fork 5>6; 22 cpu0 spawn 5>7; 30 cpu0 sw 5>6;"
+                              "60 cpu0 exec 6 /bin/true; 100 cpu0 mark",
+                              USER_SPACE "10 cpu0 " ENTER "0xa ctx.vpid=5 ctx.vtid=5;"
+                                         "40 cpu0 " ENTER "0xb ctx.vpid=6 ctx.vtid=6;"
+                                         "100 cpu0 mark");
     expect_rows(db, "SELECT tid, ts, dur, status, " STACK_TEXT " FROM spans",
                 "5|10|90|no_end|0xa; 6|20|40|no_start|0xa; 6|40|20|no_end|0xa;0xb");
 }

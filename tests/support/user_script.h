@@ -3,9 +3,8 @@
 
 #include "tests/support/database.h"
 
-/* Begins a user-space script, whose thread IN() then sets. */
+/* Begins a user-space script, whose events set ctx.vpid and ctx.vtid. */
 #define USER_SPACE "@userspace; @context vpid vtid;"
-#define IN(pid, tid) " ctx.vpid=" #pid " ctx.vtid=" #tid
 
 #define ENTER "lttng_ust_cyg_profile:func_entry addr="
 #define LEAVE "lttng_ust_cyg_profile:func_exit addr="

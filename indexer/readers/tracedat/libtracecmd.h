@@ -47,15 +47,32 @@ int tracecmd_set_cursor(struct tracecmd_input *handle, int cpu, unsigned long lo
 void tracecmd_set_flag(struct tracecmd_input *handle, int flag);
 void tracecmd_set_ts_offset(struct tracecmd_input *handle, long long offset);
 
-#define LIBTRACECMD_FUNCTIONS(X)                                                             \
-    X(alloc_fd)                                                                              \
-    X(buffer_instance_handle)                                                                \
-    X(buffer_instances)                                                                      \
-    X(clear_flag) X(compress_free) X(compress_proto_register) X(enable_tsync) X(free_record) \
-        X(get_cpu_file_size) X(get_cursor) X(get_file_state) X(get_tep) X(get_trace_clock)   \
-            X(get_uname) X(init_data) X(long_size) X(page_size) X(print_stats) X(read_data)  \
-                X(read_headers) X(record_kbuf) X(record_page) X(set_cursor) X(set_flag)      \
-                    X(set_ts_offset)
+#define LIBTRACECMD_FUNCTIONS(X) \
+    X(alloc_fd)                  \
+    X(buffer_instance_handle)    \
+    X(buffer_instances)          \
+    X(clear_flag)                \
+    X(compress_free)             \
+    X(compress_proto_register)   \
+    X(enable_tsync)              \
+    X(free_record)               \
+    X(get_cpu_file_size)         \
+    X(get_cursor)                \
+    X(get_file_state)            \
+    X(get_tep)                   \
+    X(get_trace_clock)           \
+    X(get_uname)                 \
+    X(init_data)                 \
+    X(long_size)                 \
+    X(page_size)                 \
+    X(print_stats)               \
+    X(read_data)                 \
+    X(read_headers)              \
+    X(record_kbuf)               \
+    X(record_page)               \
+    X(set_cursor)                \
+    X(set_flag)                  \
+    X(set_ts_offset)
 
 #define LIBTRACECMD_MEMBER(name) __typeof__(tracecmd_##name) *(name);
 
