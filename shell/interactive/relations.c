@@ -10,7 +10,8 @@ static const char relations_sql[] =
     " WHEN name IN (SELECT table_name FROM \"%w\".event_types) THEN %d"
     " WHEN %d AND (name GLOB '*_rows' OR name GLOB 'checkpoint_*'"
     "  OR (name GLOB '*_names' AND name <> 'thread_names')"
-    "  OR name IN ('strings', 'event_fields', 'event_layouts')) THEN %d ELSE %d END "
+    "  OR name IN ('strings', 'event_fields', 'event_layouts', 'resume_point'))"
+    " THEN %d ELSE %d END "
     "FROM \"%w\".sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
     " AND (%d OR name NOT IN (SELECT name FROM main.sqlite_schema)) ORDER BY name";
 

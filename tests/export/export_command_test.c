@@ -36,6 +36,7 @@ static void each_file_is_what_query_prints(void **state)
                             tracelite("query", path, sql, "--from=45ms", "--to=150ms").out);
     }
     assert_false(exists("cut/syscall_rows.csv"));
+    assert_false(exists("cut/resume_point.csv"));
 }
 
 static void names_stay_text_and_stay_in_the_folder(void **state)
