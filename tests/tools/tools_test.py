@@ -16,7 +16,7 @@ import pyodbc
 DATABASE = Path("data/t.db").resolve()
 DATASETTE = Path("conda/bin/datasette").resolve()
 MANUAL = Path("other-tools.md").read_text(encoding="utf-8")
-TYPES = {"INTEGER": int, "REAL": float, "TEXT": str}
+TYPES = {"INTEGER": int, "REAL": float, "TEXT": str, "BLOB": bytes}
 BUILT_AS_JSON = {"fields", "args"}
 
 
