@@ -3,6 +3,7 @@ add_library(tracelite_common STATIC
   codec.c
   error.c
   io.c
+  library.c
   map.c
   memory.c
   shared_file.c
@@ -11,4 +12,4 @@ add_library(tracelite_common STATIC
   text.c
   time_spec.c
 )
-target_link_libraries(tracelite_common PUBLIC PkgConfig::SQLITE Threads::Threads m)
+target_link_libraries(tracelite_common PUBLIC PkgConfig::SQLITE Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -112,7 +112,6 @@ add_library(tracelite_readers STATIC
   text/printings.c
   text/text.c
 )
-target_link_libraries(tracelite_readers PUBLIC tracelite_common PkgConfig::READER_LIBRARIES
-                      ${CMAKE_DL_LIBS})
+target_link_libraries(tracelite_readers PUBLIC tracelite_common PkgConfig::READER_LIBRARIES)
 target_include_directories(tracelite_readers PRIVATE ${ARCHIVE_INCLUDE_DIRS} ${EXPAT_INCLUDE_DIRS})
 target_include_directories(tracelite_readers SYSTEM PRIVATE ${TRACECMD_INCLUDE_DIRS})

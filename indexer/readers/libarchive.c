@@ -1,23 +1,21 @@
 #include "indexer/readers/libarchive.h"
 
-#include <dlfcn.h>
-
-/* The name that every release since 3.0 has had. */
-#define LIBRARY_NAME "libarchive.so.13"
+#include "common/library.h"
+#include "common/memory.h"
 
 struct libarchive libarchive;
 
+#define FUNCTION(name) {"archive_" #name, &libarchive.name},
+static const struct library_function functions[] = {LIBARCHIVE_FUNCTIONS(FUNCTION)};
+
+static struct library library = {
+    .file = "libarchive.so.13", /* the name that every release since 3.0 has had */
+    .purpose = "read archives",
+    .functions = functions,
+    .function_count = COUNT_OF(functions),
+};
+
 bool libarchive_load(struct error *error)
 {
-    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    bool is_loaded = library != NULL;
-#define LOAD(name) is_loaded = is_loaded && (libarchive.name = dlsym(library, "archive_" #name));
-    LIBARCHIVE_FUNCTIONS(LOAD)
-    if (!is_loaded) {
-        error_set(error, "archives need libarchive: %s", dlerror());
-    }
-    if (library) {
-        dlclose(library);
-    }
-    return is_loaded;
+    return library_load(&library, error);
 }

@@ -14,5 +14,5 @@ add_library(tracelite_symbols STATIC
   search.c
   symbols.c
 )
-target_link_libraries(tracelite_symbols PUBLIC tracelite_common PkgConfig::ZLIB ${CMAKE_DL_LIBS})
+target_link_libraries(tracelite_symbols PUBLIC tracelite_common PkgConfig::ZLIB)
 target_include_directories(tracelite_symbols PRIVATE ${DW_INCLUDE_DIRS})

@@ -1,29 +1,25 @@
 #include "indexer/symbols/libdw.h"
 
-#include <dlfcn.h>
-
-/* It brings libelf with it. */
-#define LIBRARY_NAME "libdw.so.1"
+#include "common/library.h"
+#include "common/memory.h"
 
 struct libdw libdw;
 
+#define FUNCTION(name) {#name, &libdw.name},
+static const struct library_function functions[] = {LIBDW_FUNCTIONS(FUNCTION)};
+
+static struct library library = {
+    .file = "libdw.so.1", /* it brings libelf with it */
+    .purpose = "name functions",
+    .functions = functions,
+    .function_count = COUNT_OF(functions),
+};
+
 bool libdw_load(struct error *error)
 {
-    static bool is_loaded;
-    if (is_loaded) {
-        return true;
+    if (!library_load(&library, error)) {
+        return false;
     }
-    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    is_loaded = library != NULL;
-#define LOAD(name) is_loaded = is_loaded && (libdw.name = dlsym(library, #name));
-    LIBDW_FUNCTIONS(LOAD)
-    if (is_loaded) {
-        libdw.elf_version(EV_CURRENT);
-    } else {
-        error_set(error, "names of functions need libdw, from elfutils: %s", dlerror());
-    }
-    if (library) {
-        dlclose(library);
-    }
-    return is_loaded;
+    libdw.elf_version(EV_CURRENT);
+    return true;
 }

@@ -1,11 +1,11 @@
 #include "indexer/symbols/symbols.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "common/library.h"
 #include "common/map.h"
 #include "indexer/symbols/binary.h"
 #include "indexer/symbols/functions.h"
@@ -253,11 +253,10 @@ static char *demangled(struct symbols *symbols, const char *name)
     }
     if (!symbols->has_sought_demangler) {
         symbols->has_sought_demangler = true;
-        void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-        if (library) {
-            symbols->demangle = dlsym(library, "__cxa_demangle");
-            dlclose(library);
-        }
+        const struct library_function demangle = {"__cxa_demangle", &symbols->demangle};
+        struct library library = {"libstdc++.so.6", "demangle names", &demangle, 1, false};
+        struct error ignored;
+        library_load(&library, &ignored);
     }
     int status;
     return symbols->demangle ? symbols->demangle(name, NULL, NULL, &status) : NULL;

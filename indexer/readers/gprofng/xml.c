@@ -1,15 +1,14 @@
 #include "indexer/readers/gprofng/xml.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <expat.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/library.h"
+#include "common/memory.h"
 #include "common/text.h"
-
-#define LIBRARY_NAME "libexpat.so.1"
 
 /* Every byte is a character of it, so that paths in any encoding come through. */
 #define ENCODING "ISO-8859-1"
@@ -29,6 +28,16 @@ static struct {
     EXPAT_FUNCTIONS(MEMBER)
 } expat;
 
+#define FUNCTION(name) {"XML_" #name, &expat.name},
+static const struct library_function functions[] = {EXPAT_FUNCTIONS(FUNCTION)};
+
+static struct library library = {
+    .file = "libexpat.so.1",
+    .purpose = "read gprofng experiments",
+    .functions = functions,
+    .function_count = COUNT_OF(functions),
+};
+
 enum {
     ESCAPE_BYTES = 4,
     MAX_LINE_BYTES = 4 * 1024 * 1024,
@@ -47,15 +56,7 @@ struct document {
 
 bool xml_load(struct error *error)
 {
-    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    if (!library) {
-        return error_set(error, "gprofng experiments need expat: %s", dlerror());
-    }
-    bool is_whole = true;
-#define LOAD(name) is_whole &= (expat.name = dlsym(library, "XML_" #name)) != NULL;
-    EXPAT_FUNCTIONS(LOAD)
-    dlclose(library);
-    return is_whole || error_set(error, LIBRARY_NAME " lacks a function of expat");
+    return library_load(&library, error);
 }
 
 /* The collector writes a byte that is not printable ASCII as %xx%. 0 if there is none here. */

@@ -1,14 +1,21 @@
 #include "indexer/readers/tracedat/libtracecmd.h"
 
-#include <dlfcn.h>
+#include "common/library.h"
+#include "common/memory.h"
 
 struct libtracecmd libtracecmd;
 
+#define FUNCTION(name) {"tracecmd_" #name, &libtracecmd.name},
+static const struct library_function functions[] = {LIBTRACECMD_FUNCTIONS(FUNCTION)};
+
+static struct library library = {
+    .file = "libtracecmd.so.1",
+    .purpose = "read a trace.dat",
+    .functions = functions,
+    .function_count = COUNT_OF(functions),
+};
+
 bool libtracecmd_load(struct error *error)
 {
-    void *library = dlopen("libtracecmd.so.1", RTLD_NOW | RTLD_LOCAL);
-    bool is_loaded = library != NULL;
-#define LOAD(name) is_loaded = is_loaded && (libtracecmd.name = dlsym(library, "tracecmd_" #name));
-    LIBTRACECMD_FUNCTIONS(LOAD)
-    return is_loaded || error_set(error, "a trace.dat needs libtracecmd: %s", dlerror());
+    return library_load(&library, error);
 }
