@@ -13,7 +13,8 @@ add_library(tracelite_test_support STATIC ${support_sources})
 target_link_libraries(tracelite_test_support PUBLIC ${product_libraries} PkgConfig::SQLITE
                       PkgConfig::CMOCKA)
 target_compile_definitions(tracelite_test_support PUBLIC
-  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+  IS_SANITIZED=$<BOOL:${TRACELITE_SANITIZE}>)
 
 # Tests run the one and load the other.
 add_dependencies(tracelite_test_support tracelite tracelite_extension)

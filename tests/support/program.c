@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ enum {
     MAX_ARGUMENTS = 64,
     READ_STEP = 4096,
     CANNOT_START = 127,
+    SANITIZER_SLOWDOWN = 20,
 };
 
 static int file_holding(const char *text)
@@ -68,6 +70,21 @@ const char *file_text(const char *path)
     return read_all_and_close(open(path, O_RDONLY | O_CLOEXEC));
 }
 
+static void apply_caps(void)
+{
+    rlim_t seconds = CAPPED_CPU_SECONDS;
+    if (IS_SANITIZED) {
+        seconds *= SANITIZER_SLOWDOWN;
+    } else {
+        const rlim_t bytes = (rlim_t)CAPPED_MEBIBYTES << 20;
+        setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
+        /* Or each thread's own heap would reserve 64 MiB that it never uses. */
+        setenv("MALLOC_ARENA_MAX", "1", 1);
+    }
+    setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
 pid_t start_program(const struct setting *setting, const char *const *arguments, const int fds[3])
 {
     const char *words[MAX_ARGUMENTS] = {PROGRAM};
@@ -85,6 +102,9 @@ pid_t start_program(const struct setting *setting, const char *const *arguments,
         if (isatty(STDIN_FILENO)) {
             setsid();
             ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+        }
+        if (setting->is_capped) {
+            apply_caps();
         }
         if (!setting->folder || chdir(setting->folder) == 0) {
             execv(PROGRAM, (char *const *)words);
@@ -104,7 +124,8 @@ int await_program(pid_t child)
 
 struct outcome run_program(struct setting setting, const char *const *arguments)
 {
-    int in = file_holding(setting.input ? setting.input : "");
+    int in = setting.input_path ? open(setting.input_path, O_RDONLY | O_CLOEXEC)
+                                : file_holding(setting.input ? setting.input : "");
     int err = file_holding("");
     int out = -1;
     int terminal = -1;
@@ -113,7 +134,7 @@ struct outcome run_program(struct setting setting, const char *const *arguments)
     } else {
         out = open_output(&setting);
     }
-    assert_true(out >= 0);
+    assert_true(in >= 0 && out >= 0);
     pid_t child = start_program(&setting, arguments, (int[]){in, out, setting.columns ? out : err});
     close(in);
 
@@ -134,6 +155,16 @@ void expect_output(struct outcome run, const char *expected)
     assert_string_equal(run.err, "");
     assert_string_equal(run.out, expected);
     assert_int_equal(run.status, 0);
+}
+
+void expect_limit(const char *input, int status, const char *message)
+{
+    const char *output = scratch_path("capped.db");
+    unlink(output);
+    struct outcome run = tracelite_with((struct setting){.is_capped = true}, "index", input, "-o",
+                                        output, "--jobs", "2");
+    expect_contains(run.err, message);
+    assert_int_equal(run.status, status);
 }
 
 void expect_failure(struct outcome run, int status, const char *cause)

@@ -12,11 +12,19 @@
 
 struct setting {
     const char *input;       /* standard input, which is otherwise empty */
+    const char *input_path;  /* the same, from a file */
     const char *folder;      /* to run in */
     const char *output_path; /* takes standard output */
     unsigned short columns;  /* puts both outputs on a terminal this wide, captured in `out` */
     bool has_closed_pipe;    /* as standard output */
     bool has_styles;         /* leaves NO_COLOR unset */
+    bool is_capped;          /* in memory and CPU time, as below */
+};
+
+/* Under a sanitizer, which needs far more of both, only a hang is stopped. */
+enum {
+    CAPPED_MEBIBYTES = 512,
+    CAPPED_CPU_SECONDS = 5,
 };
 
 /* The text lives until the test program ends. */
@@ -42,6 +50,12 @@ const char *file_text(const char *path);
 
 /* It succeeded, printed exactly this, and had nothing else to say. */
 void expect_output(struct outcome run, const char *expected);
+
+/*
+ * Indexes `input` under the caps. The program must say `message`, and end by itself with `status`:
+ * 0 where it keeps the rest of the input.
+ */
+void expect_limit(const char *input, int status, const char *message);
 
 /* It printed no result, and one line that holds `cause`. */
 void expect_failure(struct outcome run, int status, const char *cause);
