@@ -20,7 +20,7 @@ struct stream;
 struct stream_operations {
     /* Looks for the next event. Returns once it is found, at the end, or when backed up. */
     bool (*advance)(struct stream *stream, struct error *error);
-    /* Gives the event that was found, and advances. May go on while stream_may_continue(). */
+    /* Gives the event that was found, and advances. See stream_read(). */
     bool (*read)(struct stream *stream, struct event_batch *batch, int64_t until,
                  struct error *error);
     /* Roughly how many bytes of the input it has gone through. */
@@ -128,6 +128,27 @@ static inline bool stream_may_continue(const struct stream *stream, const struct
 {
     return stream->has_event && stream->event_ts <= until && stream->notices.count == 0 &&
            !batch_is_full(batch);
+}
+
+/*
+ * A format's `read`, made of its two steps. `give` puts the event that was found in the batch.
+ * It is inline so that both are called directly.
+ */
+static inline __attribute__((always_inline)) bool
+stream_read(struct stream *stream, struct event_batch *batch, int64_t until,
+            bool (*give)(struct stream *, struct event_batch *, struct error *),
+            bool (*advance)(struct stream *, struct error *), struct error *error)
+{
+    do {
+        if (!give(stream, batch, error)) {
+            return false;
+        }
+        stream->has_event = false;
+        if (!advance(stream, error)) {
+            return false;
+        }
+    } while (stream_may_continue(stream, batch, until));
+    return true;
 }
 
 /* For the merge. */

@@ -190,7 +190,6 @@ static bool queue_notice(struct timeline_stream *self, struct error *error)
 static bool advance(struct stream *stream, struct error *error)
 {
     struct timeline_stream *self = (struct timeline_stream *)stream;
-    stream->has_event = false;
     while (!stream->has_event && !stream->has_ended && !stream_is_backed_up(stream)) {
         if (!sorted_next(self->sorted, &self->record, error)) {
             return false;
@@ -207,12 +206,12 @@ static bool advance(struct stream *stream, struct error *error)
     return true;
 }
 
-static bool give_event(const struct timeline_stream *self, struct event_batch *batch,
-                       struct error *error)
+static bool give_event(struct stream *stream, struct event_batch *batch, struct error *error)
 {
+    const struct timeline_stream *self = (struct timeline_stream *)stream;
     const struct record *record = self->record;
     batch->events[batch->count++] =
-        (struct event){self->stream.event_ts, record->type, (uint32_t)batch->values.count, NO_CPU};
+        (struct event){stream->event_ts, record->type, (uint32_t)batch->values.count, NO_CPU};
     for (uint32_t i = 0; i < record->type->field_count; i++) {
         union value value = {.integer = record->values[i]};
         if (record->type->fields[i].kind != FIELD_INTEGER) {
@@ -233,13 +232,7 @@ static bool give_event(const struct timeline_stream *self, struct event_batch *b
 static bool read_events(struct stream *stream, struct event_batch *batch, int64_t until,
                         struct error *error)
 {
-    do {
-        if (!give_event((struct timeline_stream *)stream, batch, error) ||
-            !advance(stream, error)) {
-            return false;
-        }
-    } while (stream_may_continue(stream, batch, until));
-    return true;
+    return stream_read(stream, batch, until, give_event, advance, error);
 }
 
 static uint64_t progress(const struct stream *stream)

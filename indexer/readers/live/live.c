@@ -60,28 +60,27 @@ static void give_notice(struct catalog *catalog, struct codec *body, struct even
     *ARRAY_ADD(batch->notices) = packed.notice;
 }
 
-static bool read_items(struct stream *stream, struct event_batch *batch, int64_t until,
-                       struct error *error)
+static bool give_item(struct stream *stream, struct event_batch *batch, struct error *error)
 {
     struct cursor *cursor = (struct cursor *)stream;
     struct catalog *catalog = cursor->log->opening->catalog;
-    do {
-        const struct live_item *item = &cursor->log->items.items[cursor->next++];
-        const struct event_type *type = item->type ? catalog->types.items[item->type - 1] : NULL;
-        size_t first = type ? batch->values.count : batch->notices.count;
-        batch->events[batch->count++] = (struct event){item->ts, type, (uint32_t)first, item->cpu};
-        struct codec body = codec_over(item->body);
-        if (!type) {
-            give_notice(catalog, &body, batch);
-        } else if (type->needs_values) {
-            live_values_transfer(type, batch, &body);
-        }
-        if (body.has_failed) {
-            return error_set(error, "what was kept of the live session is damaged");
-        }
-        advance(stream, error);
-    } while (stream_may_continue(stream, batch, until));
-    return true;
+    const struct live_item *item = &cursor->log->items.items[cursor->next++];
+    const struct event_type *type = item->type ? catalog->types.items[item->type - 1] : NULL;
+    size_t first = type ? batch->values.count : batch->notices.count;
+    batch->events[batch->count++] = (struct event){item->ts, type, (uint32_t)first, item->cpu};
+    struct codec body = codec_over(item->body);
+    if (!type) {
+        give_notice(catalog, &body, batch);
+    } else if (type->needs_values) {
+        live_values_transfer(type, batch, &body);
+    }
+    return !body.has_failed || error_set(error, "what was kept of the live session is damaged");
+}
+
+static bool read_items(struct stream *stream, struct event_batch *batch, int64_t until,
+                       struct error *error)
+{
+    return stream_read(stream, batch, until, give_item, advance, error);
 }
 
 static void close_cursor(struct stream *stream)

@@ -19,16 +19,18 @@ static bool advance(struct stream *stream, struct error *error)
     return true;
 }
 
+static bool give_event(struct stream *stream, struct event_batch *batch, struct error *error)
+{
+    (void)error;
+    struct walk *walk = (struct walk *)stream;
+    walk->give(walk, batch);
+    return true;
+}
+
 static bool read_events(struct stream *stream, struct event_batch *batch, int64_t until,
                         struct error *error)
 {
-    struct walk *walk = (struct walk *)stream;
-    do {
-        walk->give(walk, batch);
-        stream->has_event = false;
-        advance(stream, error);
-    } while (stream_may_continue(stream, batch, until));
-    return true;
+    return stream_read(stream, batch, until, give_event, advance, error);
 }
 
 static uint64_t progress(const struct stream *stream)

@@ -359,22 +359,22 @@ static bool advance(struct stream *stream, struct error *error)
     return true;
 }
 
+static bool give_event(struct stream *stream, struct event_batch *batch, struct error *error)
+{
+    (void)error;
+    struct events *events = (struct events *)stream;
+    events->batch = batch;
+    uint32_t first = (uint32_t)batch->values.count;
+    const struct event_type *type = make_event(events);
+    batch->events[batch->count++] =
+        (struct event){stream->event_ts, type, first, events->record.cpu};
+    return true;
+}
+
 static bool read_events(struct stream *stream, struct event_batch *batch, int64_t until,
                         struct error *error)
 {
-    struct events *events = (struct events *)stream;
-    events->batch = batch;
-    do {
-        uint32_t first = (uint32_t)batch->values.count;
-        const struct event_type *type = make_event(events);
-        batch->events[batch->count++] =
-            (struct event){stream->event_ts, type, first, events->record.cpu};
-        stream->has_event = false;
-        if (!advance(stream, error)) {
-            return false;
-        }
-    } while (stream_may_continue(stream, batch, until));
-    return true;
+    return stream_read(stream, batch, until, give_event, advance, error);
 }
 
 static uint64_t progress(const struct stream *stream)

@@ -99,25 +99,25 @@ static bool advance(struct stream *stream, struct error *error)
     return true;
 }
 
+static bool give_event(struct stream *stream, struct event_batch *batch, struct error *error)
+{
+    (void)error;
+    struct run_stream *run = (struct run_stream *)stream;
+    struct running *running = &run->trace->running[stream->cpu + 1];
+    if (run->follows_gap) {
+        running->has_tid = running->has_switched = false;
+    }
+    struct event *event = &batch->events[batch->count++];
+    *event = (struct event){stream->event_ts, NULL, (uint32_t)batch->values.count, stream->cpu};
+    event->type = make_event(&run->trace->maker, &run->item, run->names.items, run->names.count,
+                             running, batch);
+    return true;
+}
+
 static bool read_events(struct stream *stream, struct event_batch *batch, int64_t until,
                         struct error *error)
 {
-    struct run_stream *run = (struct run_stream *)stream;
-    struct running *running = &run->trace->running[stream->cpu + 1];
-    do {
-        if (run->follows_gap) {
-            running->has_tid = running->has_switched = false;
-        }
-        struct event *event = &batch->events[batch->count++];
-        *event = (struct event){stream->event_ts, NULL, (uint32_t)batch->values.count, stream->cpu};
-        event->type = make_event(&run->trace->maker, &run->item, run->names.items, run->names.count,
-                                 running, batch);
-        stream->has_event = false;
-        if (!advance(stream, error)) {
-            return false;
-        }
-    } while (stream_may_continue(stream, batch, until));
-    return true;
+    return stream_read(stream, batch, until, give_event, advance, error);
 }
 
 static uint64_t progress(const struct stream *stream)

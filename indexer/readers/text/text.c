@@ -207,7 +207,6 @@ static bool advance(struct stream *stream, struct error *error)
     (void)error;
     struct text_stream *text = (struct text_stream *)stream;
     struct line line;
-    stream->has_event = false;
     const bool is_perf = text->trace->document.style == STYLE_PERF;
     bool may_recall = true;
     do {
@@ -231,14 +230,17 @@ static bool advance(struct stream *stream, struct error *error)
     return true;
 }
 
+static bool give_event(struct stream *stream, struct event_batch *batch, struct error *error)
+{
+    (void)error;
+    append_event(&((struct text_stream *)stream)->event, stream->event_ts, batch);
+    return true;
+}
+
 static bool read_events(struct stream *stream, struct event_batch *batch, int64_t until,
                         struct error *error)
 {
-    const struct text_stream *text = (struct text_stream *)stream;
-    do {
-        append_event(&text->event, stream->event_ts, batch);
-    } while (advance(stream, error) && stream_may_continue(stream, batch, until));
-    return true;
+    return stream_read(stream, batch, until, give_event, advance, error);
 }
 
 static uint64_t progress(const struct stream *stream)

@@ -149,30 +149,25 @@ static bool advance(struct stream *stream, struct error *error)
     return true;
 }
 
-static void give_values(const struct ring *ring, struct event_batch *batch)
+static bool give_event(struct stream *stream, struct event_batch *batch, struct error *error)
 {
+    (void)error;
+    const struct ring *ring = (struct ring *)stream;
+    batch->events[batch->count++] = (struct event){stream->event_ts, ring->tracepoint->type,
+                                                   (uint32_t)batch->values.count, stream->cpu};
     size_t offset = batch->text.length;
     text_append_utf8(&batch->text, ring->thread_name.data, ring->thread_name.length);
     ARRAY_ADD(batch->values)->integer = tracepoint_pid(ring->tracepoint, ring->record);
     *ARRAY_ADD(batch->values) = text_since(&batch->text, offset);
     ARRAY_ADD(batch->values)->integer = tracepoint_flags(ring->tracepoint, ring->record);
     tracepoint_decode(ring->tracepoint, ring->record, batch);
+    return true;
 }
 
 static bool read_events(struct stream *stream, struct event_batch *batch, int64_t until,
                         struct error *error)
 {
-    struct ring *ring = (struct ring *)stream;
-    do {
-        batch->events[batch->count++] = (struct event){stream->event_ts, ring->tracepoint->type,
-                                                       (uint32_t)batch->values.count, stream->cpu};
-        give_values(ring, batch);
-        stream->has_event = false;
-        if (!advance(stream, error)) {
-            return false;
-        }
-    } while (stream_may_continue(stream, batch, until));
-    return true;
+    return stream_read(stream, batch, until, give_event, advance, error);
 }
 
 static uint64_t progress(const struct stream *stream)
