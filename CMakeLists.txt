@@ -7,6 +7,7 @@ endif()
 
 option(TRACELITE_WERROR "Treat compiler warnings as errors" OFF)
 set(TRACELITE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(TRACELITE_FUZZ "Build the fuzzers for libFuzzer, which needs clang" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -24,6 +25,9 @@ if(TRACELITE_SANITIZE)
   add_compile_options(-fsanitize=${TRACELITE_SANITIZE} -fno-sanitize-recover=all -g
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TRACELITE_SANITIZE})
+endif()
+if(TRACELITE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Threads REQUIRED)

@@ -16,6 +16,11 @@ target_compile_definitions(tracelite_test_support PUBLIC
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
   IS_SANITIZED=$<BOOL:${TRACELITE_SANITIZE}>)
 
+add_subdirectory(fuzz)
+if(TRACELITE_FUZZ)
+  return()
+endif()
+
 # Tests run the one and load the other.
 add_dependencies(tracelite_test_support tracelite tracelite_extension)
 

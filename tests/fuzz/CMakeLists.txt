@@ -1,0 +1,23 @@
+# See fuzz.h.
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.c)
+
+add_library(tracelite_fuzzing OBJECT files.c trace.c)
+add_library(tracelite_fuzz_libfuzzer_main OBJECT libfuzzer_main.c)
+add_library(tracelite_fuzz_test_main OBJECT test_main.c)
+foreach(part fuzzing fuzz_libfuzzer_main fuzz_test_main)
+  target_link_libraries(tracelite_${part} PUBLIC tracelite_test_support)
+endforeach()
+
+foreach(source IN LISTS fuzzers)
+  get_filename_component(program ${source} NAME_WE)
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE tracelite_fuzzing)
+  if(TRACELITE_FUZZ)
+    target_link_libraries(${program} PRIVATE tracelite_fuzz_libfuzzer_main -fsanitize=fuzzer)
+  else()
+    target_link_libraries(${program} PRIVATE tracelite_fuzz_test_main)
+    string(REGEX REPLACE "_fuzzer$" "" name ${program})
+    file(GLOB findings CONFIGURE_DEPENDS findings/${name}/*)
+    add_test(NAME ${program} COMMAND ${program} ${findings})
+  endif()
+endforeach()
