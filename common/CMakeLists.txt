@@ -6,6 +6,7 @@ add_library(tracelite_common STATIC
   library.c
   map.c
   memory.c
+  protobuf.c
   shared_file.c
   sql.c
   temporary.c

@@ -34,7 +34,6 @@ add_library(tracelite_shell STATIC
   export/perfetto.c
   export/perfetto_scheduling.c
   export/perfetto_slices.c
-  export/protobuf.c
   event_patterns.c
   extract/delivery.c
   extract/destination.c

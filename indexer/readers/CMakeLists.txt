@@ -79,7 +79,6 @@ add_library(tracelite_readers STATIC
   perfetto/events.c
   perfetto/layouts.c
   perfetto/perfetto.c
-  perfetto/proto.c
   perfetto/scan.c
   tracedat/child.c
   tracedat/container.c

@@ -10,21 +10,6 @@
 extern const struct embedded_file export_files[];
 
 enum {
-    SYSTEM_UTSNAME = 1,
-    UTSNAME_SYSNAME = 1,
-    UTSNAME_RELEASE = 3,
-    UTSNAME_MACHINE = 4,
-    TREE_PROCESS = 1,
-    TREE_THREAD = 2,
-    PROCESS_PID = 1,
-    PROCESS_PPID = 2,
-    PROCESS_CMDLINE = 3,
-    THREAD_TID = 1,
-    THREAD_NAME = 2,
-    THREAD_TGID = 3,
-};
-
-enum {
     WRITE_STEP = 256 * 1024,
 };
 
@@ -69,8 +54,8 @@ bool perfetto_for_each(struct perfetto *trace, const char *file,
 size_t perfetto_begin_packet(struct perfetto *trace, int64_t ts)
 {
     size_t packet = proto_begin(&trace->pending, TRACE_PACKET);
-    proto_integer(&trace->pending, PACKET_TIMESTAMP, ts);
-    proto_integer(&trace->pending, PACKET_SEQUENCE_ID, 1);
+    proto_integer(&trace->pending, PACKET_TIME, ts);
+    proto_integer(&trace->pending, PACKET_SEQUENCE, 1);
     return packet;
 }
 
@@ -103,7 +88,7 @@ static void write_machine(struct perfetto *trace, sqlite3_stmt *row)
         is_recent ? xstrdup(kernel) : xasprintf("4.14 (really %s)", kernel ? kernel : "unknown");
     struct buffer *out = &trace->pending;
     size_t packet = perfetto_begin_packet(trace, trace->request->from_ts);
-    size_t info = proto_begin(out, PACKET_SYSTEM_INFO);
+    size_t info = proto_begin(out, PACKET_SYSTEM);
     size_t utsname = proto_begin(out, SYSTEM_UTSNAME);
     proto_string(out, UTSNAME_SYSNAME, "Linux");
     proto_string(out, UTSNAME_RELEASE, release);

@@ -1,25 +1,15 @@
 /*
  * What the parts of the Perfetto export share. Perfetto sorts packets by time as it loads them, so
- * each part writes its own in turn. Field numbers are those of its perfetto_trace.proto.
+ * each part writes its own in turn.
  */
 #pragma once
 
 #include <zlib.h>
 
+#include "common/perfetto_fields.h"
+#include "common/protobuf.h"
 #include "common/sql.h"
 #include "shell/export/export.h"
-#include "shell/export/protobuf.h"
-
-enum {
-    TRACE_PACKET = 1,
-    PACKET_FTRACE_EVENTS = 1,
-    PACKET_PROCESS_TREE = 2,
-    PACKET_TIMESTAMP = 8,
-    PACKET_SEQUENCE_ID = 10,
-    PACKET_TRACK_EVENT = 11,
-    PACKET_SYSTEM_INFO = 45,
-    PACKET_TRACK_DESCRIPTOR = 60,
-};
 
 /* A thread as Perfetto is to know it. */
 struct exported_thread {

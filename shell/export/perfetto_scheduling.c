@@ -6,31 +6,6 @@
 
 #include "shell/export/perfetto.h"
 
-enum {
-    BUNDLE_CPU = 1,
-    BUNDLE_EVENT = 2,
-    BUNDLE_LOST_EVENTS = 3,
-    EVENT_TIMESTAMP = 1,
-    EVENT_PID = 2,
-    EVENT_SWITCH = 4,
-    EVENT_FLAGS = 5,
-    EVENT_WAKING = 20,
-    EVENT_NEW_TASK = 235,
-    SWITCH_PREV_COMM = 1,
-    SWITCH_PREV_PID = 2,
-    SWITCH_PREV_PRIO = 3,
-    SWITCH_PREV_STATE = 4,
-    SWITCH_NEXT_COMM = 5,
-    SWITCH_NEXT_PID = 6,
-    SWITCH_NEXT_PRIO = 7,
-    WAKING_COMM = 1,
-    WAKING_PID = 2,
-    WAKING_TARGET_CPU = 5,
-    NEW_TASK_PID = 1,
-    NEW_TASK_COMM = 2,
-    NEW_TASK_CLONE_FLAGS = 3,
-};
-
 /* The kernel's own values. */
 enum {
     IN_IRQ = 0x08,
@@ -106,8 +81,8 @@ static void end_bundle(struct perfetto *trace, struct cpu *cpu)
     }
     struct buffer *out = &trace->pending;
     size_t packet = proto_begin(out, TRACE_PACKET);
-    proto_integer(out, PACKET_SEQUENCE_ID, 1);
-    size_t bundle = proto_begin(out, PACKET_FTRACE_EVENTS);
+    proto_integer(out, PACKET_SEQUENCE, 1);
+    size_t bundle = proto_begin(out, PACKET_BUNDLE);
     proto_integer(out, BUNDLE_CPU, cpu->number);
     buffer_append(out, cpu->events.data, cpu->events.length);
     if (cpu->follows_loss) {
@@ -122,8 +97,8 @@ static void end_bundle(struct perfetto *trace, struct cpu *cpu)
 static size_t begin_event(struct cpu *cpu, int64_t ts, int64_t running_tid)
 {
     size_t event = proto_begin(&cpu->events, BUNDLE_EVENT);
-    proto_integer(&cpu->events, EVENT_TIMESTAMP, ts);
-    proto_integer(&cpu->events, EVENT_PID, running_tid);
+    proto_integer(&cpu->events, FTRACE_TIME, ts);
+    proto_integer(&cpu->events, FTRACE_PID, running_tid);
     return event;
 }
 
@@ -131,7 +106,7 @@ static void add_fork(struct cpu *cpu, struct exported_thread *child)
 {
     struct buffer *out = &cpu->events;
     size_t event = begin_event(cpu, child->start_ts, child->parent_tid);
-    size_t fields = proto_begin(out, EVENT_NEW_TASK);
+    size_t fields = proto_begin(out, FTRACE_NEW_TASK);
     proto_integer(out, NEW_TASK_PID, child->tid);
     proto_string(out, NEW_TASK_COMM, child->name);
     proto_integer(out, NEW_TASK_CLONE_FLAGS, child->tid == child->pid ? 0 : CLONES_THREAD);
@@ -145,7 +120,7 @@ static void add_switch(struct cpu *cpu, int64_t ts, struct stay next)
     struct buffer *out = &cpu->events;
     const struct stay *previous = &cpu->stay;
     size_t event = begin_event(cpu, ts, previous->thread->tid);
-    size_t fields = proto_begin(out, EVENT_SWITCH);
+    size_t fields = proto_begin(out, FTRACE_SWITCH);
     proto_string(out, SWITCH_PREV_COMM, previous->thread->name);
     proto_integer(out, SWITCH_PREV_PID, previous->thread->tid);
     proto_integer(out, SWITCH_PREV_PRIO, previous->prio);
@@ -219,8 +194,8 @@ static void add_wakeup(struct perfetto *trace, struct cpu *cpu, sqlite3_stmt *ro
         flags ? cpu->stay.thread : perfetto_thread(trace, row, WAKER_ID);
     struct buffer *out = &cpu->events;
     size_t event = begin_event(cpu, ts, waker ? waker->tid : cpu->unknown.tid);
-    proto_integer(out, EVENT_FLAGS, flags);
-    size_t fields = proto_begin(out, EVENT_WAKING);
+    proto_integer(out, FTRACE_FLAGS, flags);
+    size_t fields = proto_begin(out, FTRACE_WAKING);
     proto_string(out, WAKING_COMM, thread->name);
     proto_integer(out, WAKING_PID, thread->tid);
     if (sqlite3_column_type(row, WAKEUP_TARGET_CPU) != SQLITE_NULL) {

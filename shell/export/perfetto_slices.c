@@ -11,9 +11,9 @@ enum {
     TRACK_NAME = 2,
     TRACK_THREAD = 4,
     TRACK_PARENT_UUID = 5,
-    THREAD_PID = 1,
-    THREAD_TID = 2,
-    THREAD_NAME = 5,
+    TRACK_THREAD_PID = 1,
+    TRACK_THREAD_TID = 2,
+    TRACK_THREAD_NAME = 5,
     EVENT_ANNOTATION = 4,
     EVENT_TYPE = 9,
     EVENT_TRACK_UUID = 11,
@@ -57,9 +57,10 @@ static uint64_t describe_track(struct perfetto *trace, sqlite3_stmt *first_row, 
     if (track.thread) {
         size_t thread = proto_begin(out, TRACK_THREAD);
         /* Perfetto drops the track of a thread that has no process. */
-        proto_integer(out, THREAD_PID, track.thread->pid ? track.thread->pid : track.thread->tid);
-        proto_integer(out, THREAD_TID, track.thread->tid);
-        proto_string(out, THREAD_NAME, track.thread->name);
+        proto_integer(out, TRACK_THREAD_PID,
+                      track.thread->pid ? track.thread->pid : track.thread->tid);
+        proto_integer(out, TRACK_THREAD_TID, track.thread->tid);
+        proto_string(out, TRACK_THREAD_NAME, track.thread->name);
         proto_end(out, thread);
     }
     proto_end(out, descriptor);

@@ -1,9 +1,16 @@
 #include "indexer/readers/perfetto/bundle.h"
 
-enum {
-    EVENT_TIME = 1,
-    TREE_PROCESS = 1,
-    TREE_THREAD = 2,
+static const uint8_t switch_columns[COLUMN_COUNT] = {
+    [COLUMN_PID] = COMPACT_SWITCH_PID,
+    [COLUMN_PRIO] = COMPACT_SWITCH_PRIO,
+    [COLUMN_NAME] = COMPACT_SWITCH_NAME,
+    [COLUMN_STATE] = COMPACT_SWITCH_STATE,
+};
+
+static const uint8_t waking_columns[COLUMN_COUNT] = {
+    [COLUMN_PID] = COMPACT_WAKING_PID,     [COLUMN_PRIO] = COMPACT_WAKING_PRIO,
+    [COLUMN_NAME] = COMPACT_WAKING_NAME,   [COLUMN_TARGET_CPU] = COMPACT_WAKING_TARGET_CPU,
+    [COLUMN_FLAGS] = COMPACT_WAKING_FLAGS,
 };
 
 static void open_rows(struct compact_rows *rows, struct text compact, uint64_t times,
@@ -37,7 +44,7 @@ static void find_message(struct bundle *bundle, struct item *item)
             item->kind = field.number == TREE_PROCESS ? ITEM_PROCESS : ITEM_THREAD;
         } else if (field.number == BUNDLE_EVENT) {
             item->is_present = true;
-            item->ts = proto_number(field.bytes, EVENT_TIME);
+            item->ts = proto_number(field.bytes, FTRACE_TIME);
         }
         item->message = field.bytes;
     }
@@ -61,8 +68,8 @@ void bundle_open(struct bundle *bundle, struct text message, bool is_process_tre
         bundle->compact = proto_bytes(message, BUNDLE_COMPACT);
         bundle->is_damaged = !proto_is_sound(bundle->compact);
     }
-    open_rows(&bundle->switches, bundle->compact, 1, (const uint8_t[]){3, 4, 6, 2, 0});
-    open_rows(&bundle->wakings, bundle->compact, 7, (const uint8_t[]){8, 10, 11, 9, 12});
+    open_rows(&bundle->switches, bundle->compact, COMPACT_SWITCH_TIME, switch_columns);
+    open_rows(&bundle->wakings, bundle->compact, COMPACT_WAKING_TIME, waking_columns);
     for (enum item_kind kind = ITEM_EVENT; kind <= ITEM_SWITCH; kind++) {
         bundle->next[kind].kind = kind;
         find_next(bundle, kind);

@@ -1,19 +1,8 @@
 /* The events of one FtraceEventBundle or ProcessTree, in time order. */
 #pragma once
 
-#include "indexer/readers/perfetto/proto.h"
-
-enum bundle_field {
-    BUNDLE_CPU = 1,
-    BUNDLE_EVENT = 2,
-    BUNDLE_LOST_EVENTS = 3,
-    BUNDLE_COMPACT = 4,
-    BUNDLE_CLOCK = 5,
-    BUNDLE_FTRACE_TIME = 6,
-    BUNDLE_BOOT_TIME = 7,
-    BUNDLE_ERROR = 8,
-    BUNDLE_DESCRIPTION = 11,
-};
+#include "common/perfetto_fields.h"
+#include "common/protobuf.h"
 
 /* At one instant, a bundle's events come in this order. */
 enum item_kind {

@@ -9,9 +9,6 @@
 #include "indexer/readers/values.h"
 
 enum {
-    EVENT_TIME = 1,
-    EVENT_PID = 2,
-    EVENT_FLAGS = 5,
     MAX_GENERIC_FIELDS = 64,
     KERNEL_MINOR_BITS = 20,
     /* Beyond this many types, events of new ones share one that has no name. */
@@ -204,7 +201,7 @@ static void add_named_value(struct event_maker *maker, struct pool *names, struc
 
 /*
  * An event that Perfetto has no message for. Either it names itself and its fields, and is its own
- * `description`, or a DescriptorProto does. Both have the name in 1, and fields with theirs in 2.
+ * `description`, or a DescriptorProto does.
  */
 static const struct event_type *make_generic(struct event_maker *maker, struct text description,
                                              struct text message, unsigned without,
@@ -212,17 +209,21 @@ static const struct event_type *make_generic(struct event_maker *maker, struct t
 {
     struct pool names = {0};
     bool describes_itself = description.data == message.data;
-    struct text name = proto_bytes(description, 1);
+    struct text name = proto_bytes(description, GENERIC_NAME);
     struct proto_field field;
     begin_fields(maker, without);
-    while (maker->fields.count < MAX_GENERIC_FIELDS && proto_find(&description, 2, &field)) {
+    while (maker->fields.count < MAX_GENERIC_FIELDS &&
+           proto_find(&description, GENERIC_FIELD, &field)) {
         struct proto_field value = {
-            .value = proto_number(field.bytes, 4) | proto_number(field.bytes, 5),
-            .bytes = proto_bytes(field.bytes, 3),
+            .value = proto_number(field.bytes, GENERIC_FIELD_SIGNED) |
+                     proto_number(field.bytes, GENERIC_FIELD_UNSIGNED),
+            .bytes = proto_bytes(field.bytes, GENERIC_FIELD_TEXT),
         };
         struct text rest = message;
-        if (describes_itself || proto_find(&rest, proto_number(field.bytes, 3), &value)) {
-            add_named_value(maker, &names, proto_bytes(field.bytes, 1), value, batch);
+        if (describes_itself ||
+            proto_find(&rest, proto_number(field.bytes, DESCRIPTOR_FIELD_NUMBER), &value)) {
+            add_named_value(maker, &names, proto_bytes(field.bytes, GENERIC_FIELD_NAME), value,
+                            batch);
         }
     }
     const struct event_type *type =
@@ -278,11 +279,11 @@ static const struct event_type *make_ordinary(struct event_maker *maker, struct 
     struct proto_field flags = {0};
     int32_t tid = 0;
     for (struct proto_field field; proto_next(&event, &field);) {
-        if (field.number == EVENT_PID) {
+        if (field.number == FTRACE_PID) {
             tid = (int32_t)field.value;
-        } else if (field.number == EVENT_FLAGS) {
+        } else if (field.number == FTRACE_FLAGS) {
             flags = field;
-        } else if (field.number != EVENT_TIME && field.bytes.data) {
+        } else if (field.number != FTRACE_TIME && field.bytes.data) {
             payload = field;
         }
     }
@@ -290,9 +291,10 @@ static const struct event_type *make_ordinary(struct event_maker *maker, struct 
     if (flags.number) {
         add_integer(batch, (uint8_t)flags.value);
     }
-    if (payload.number == LAYOUT_SWITCH) {
-        switch_in(running, proto_number(payload.bytes, 6), proto_number(payload.bytes, 7),
-                  proto_bytes(payload.bytes, 5));
+    if (payload.number == FTRACE_SWITCH) {
+        switch_in(running, proto_number(payload.bytes, SWITCH_NEXT_PID),
+                  proto_number(payload.bytes, SWITCH_NEXT_PRIO),
+                  proto_bytes(payload.bytes, SWITCH_NEXT_COMM));
     } else if (!running->has_switched) {
         running->has_tid = true;
         running->tid = tid;
@@ -302,7 +304,7 @@ static const struct event_type *make_ordinary(struct event_maker *maker, struct 
     if (layout) {
         return make_known(maker, layout, payload.bytes, without, batch);
     }
-    const struct text *description = payload.number == LAYOUT_GENERIC
+    const struct text *description = payload.number == FTRACE_GENERIC
                                          ? &payload.bytes
                                          : map_get(maker->descriptions, payload.number);
     return description && maker->catalog->types.count < MAX_TYPES
@@ -330,7 +332,7 @@ static const struct event_type *make_switch(struct event_maker *maker, const str
     add_text(batch, name);
     add_integer(batch, running->tid);
     add_integer(batch, running->prio);
-    return type_of(maker, event_layout(LAYOUT_SWITCH), without);
+    return type_of(maker, event_layout(FTRACE_SWITCH), without);
 }
 
 static const struct event_type *make_waking(struct event_maker *maker, const struct item *item,
@@ -344,7 +346,7 @@ static const struct event_type *make_waking(struct event_maker *maker, const str
     add_integer(batch, (int32_t)item->columns[COLUMN_PID]);
     add_integer(batch, (int32_t)item->columns[COLUMN_PRIO]);
     add_integer(batch, (int32_t)item->columns[COLUMN_TARGET_CPU]);
-    return type_of(maker, event_layout(LAYOUT_WAKING),
+    return type_of(maker, event_layout(FTRACE_WAKING),
                    (running->has_tid ? 0 : WITHOUT_TID) | (item->has_flags ? 0 : WITHOUT_FLAGS));
 }
 

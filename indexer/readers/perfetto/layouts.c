@@ -1,15 +1,24 @@
 #include "indexer/readers/perfetto/layouts.h"
 
 #include "common/memory.h"
+#include "common/perfetto_fields.h"
 
 const struct layout process_layout = {"process_tree_process",
-                                      {{"pid", 1, PROTO_INT32},
-                                       {"?ppid", 2, PROTO_INT32},
-                                       {"name", 3, PROTO_BASE_NAME},
-                                       {"cmdline", 3, PROTO_WORDS}}};
-const struct layout thread_layout = {
-    "process_tree_thread",
-    {{"tid", 1, PROTO_INT32}, {"name", 2, PROTO_TEXT}, {"?tgid", 3, PROTO_INT32}}};
+                                      {{"pid", PROCESS_PID, PROTO_INT32},
+                                       {"?ppid", PROCESS_PPID, PROTO_INT32},
+                                       {"name", PROCESS_CMDLINE, PROTO_BASE_NAME},
+                                       {"cmdline", PROCESS_CMDLINE, PROTO_WORDS}}};
+const struct layout thread_layout = {"process_tree_thread",
+                                     {{"tid", THREAD_TID, PROTO_INT32},
+                                      {"name", THREAD_NAME, PROTO_TEXT},
+                                      {"?tgid", THREAD_TGID, PROTO_INT32}}};
+
+#define WAKEUP                                                           \
+    {"comm", WAKING_COMM, PROTO_TEXT}, {"pid", WAKING_PID, PROTO_INT32}, \
+        {"prio", WAKING_PRIO, PROTO_INT32},                              \
+    {                                                                    \
+        "target_cpu", WAKING_TARGET_CPU, PROTO_INT32                     \
+    }
 
 #define REQUEST                                                                           \
     {"dev", 1, PROTO_DEVICE}, {"sector", 2, PROTO_INT64}, {"nr_sector", 3, PROTO_UINT32}, \
@@ -22,32 +31,22 @@ static const struct {
     struct layout layout;
 } events[] = {
     {3, {"print", {{"?ip", 1, PROTO_INT64}, {"buf", 2, PROTO_TEXT}}}},
-    {LAYOUT_SWITCH,
+    {FTRACE_SWITCH,
      {"sched_switch",
-      {{"prev_comm", 1, PROTO_TEXT},
-       {"prev_pid", 2, PROTO_INT32},
-       {"prev_prio", 3, PROTO_INT32},
-       {"prev_state", 4, PROTO_INT64},
-       {"next_comm", 5, PROTO_TEXT},
-       {"next_pid", 6, PROTO_INT32},
-       {"next_prio", 7, PROTO_INT32}}}},
+      {{"prev_comm", SWITCH_PREV_COMM, PROTO_TEXT},
+       {"prev_pid", SWITCH_PREV_PID, PROTO_INT32},
+       {"prev_prio", SWITCH_PREV_PRIO, PROTO_INT32},
+       {"prev_state", SWITCH_PREV_STATE, PROTO_INT64},
+       {"next_comm", SWITCH_NEXT_COMM, PROTO_TEXT},
+       {"next_pid", SWITCH_NEXT_PID, PROTO_INT32},
+       {"next_prio", SWITCH_NEXT_PRIO, PROTO_INT32}}}},
     {11, {"cpu_frequency", {{"state", 1, PROTO_UINT32}, {"cpu_id", 2, PROTO_UINT32}}}},
     {13, {"cpu_idle", {{"state", 1, PROTO_UINT32}, {"cpu_id", 2, PROTO_UINT32}}}},
-    {17,
-     {"sched_wakeup",
-      {{"comm", 1, PROTO_TEXT},
-       {"pid", 2, PROTO_INT32},
-       {"prio", 3, PROTO_INT32},
-       {"target_cpu", 5, PROTO_INT32}}}},
+    {17, {"sched_wakeup", {WAKEUP}}},
     {18,
      {"sched_blocked_reason",
       {{"pid", 1, PROTO_INT32}, {"caller", 2, PROTO_INT64}, {"io_wait", 3, PROTO_UINT32}}}},
-    {LAYOUT_WAKING,
-     {"sched_waking",
-      {{"comm", 1, PROTO_TEXT},
-       {"pid", 2, PROTO_INT32},
-       {"prio", 3, PROTO_INT32},
-       {"target_cpu", 5, PROTO_INT32}}}},
+    {FTRACE_WAKING, {"sched_waking", {WAKEUP}}},
     {21, {"ipi_entry", {{"reason", 1, PROTO_TEXT}}}},
     {22, {"ipi_exit", {{"reason", 1, PROTO_TEXT}}}},
     {24, {"softirq_entry", {{"vec", 1, PROTO_UINT32}}}},
@@ -56,22 +55,17 @@ static const struct {
     {36, {"irq_handler_entry", {{"irq", 1, PROTO_INT32}, {"name", 2, PROTO_TEXT}}}},
     {37, {"irq_handler_exit", {{"irq", 1, PROTO_INT32}, {"ret", 2, PROTO_INT32}}}},
     {45, {"block_rq_issue", {REQUEST, {"bytes", 4, PROTO_UINT32}, {"comm", 6, PROTO_TEXT}}}},
-    {114,
-     {"sched_wakeup_new",
-      {{"comm", 1, PROTO_TEXT},
-       {"pid", 2, PROTO_INT32},
-       {"prio", 3, PROTO_INT32},
-       {"target_cpu", 5, PROTO_INT32}}}},
+    {114, {"sched_wakeup_new", {WAKEUP}}},
     {125,
      {"block_rq_complete", {REQUEST, {"?errors", 4, PROTO_INT32}, {"?error", 7, PROTO_INT32}}}},
     {126, {"block_rq_insert", {REQUEST, {"bytes", 4, PROTO_UINT32}, {"comm", 6, PROTO_TEXT}}}},
     {129, {"block_rq_requeue", {REQUEST}}},
-    {235,
+    {FTRACE_NEW_TASK,
      {"task_newtask",
-      {{"pid", 1, PROTO_INT32},
-       {"comm", 2, PROTO_TEXT},
-       {"clone_flags", 3, PROTO_INT64},
-       {"oom_score_adj", 4, PROTO_INT32}}}},
+      {{"pid", NEW_TASK_PID, PROTO_INT32},
+       {"comm", NEW_TASK_COMM, PROTO_TEXT},
+       {"clone_flags", NEW_TASK_CLONE_FLAGS, PROTO_INT64},
+       {"oom_score_adj", NEW_TASK_OOM_SCORE_ADJ, PROTO_INT32}}}},
     {236,
      {"task_rename",
       {{"?pid", 1, PROTO_INT32},

@@ -16,9 +16,6 @@ enum proto_kind {
 
 enum {
     MAX_LAYOUT_FIELDS = 7,
-    LAYOUT_SWITCH = 4,
-    LAYOUT_WAKING = 20,
-    LAYOUT_GENERIC = 327,
 };
 
 struct layout_field {

@@ -6,7 +6,6 @@
 #include "indexer/readers/perfetto/scan.h"
 
 enum {
-    COMPACT_NAMES = 5,
     MAX_NAMES = 64 * 1024,
 };
 
@@ -48,7 +47,7 @@ static bool load_bundle(struct run_stream *run, struct error *error)
     run->names.count = 0;
     struct proto_field name;
     for (struct text rest = run->bundle.compact;
-         run->names.count < MAX_NAMES && proto_find(&rest, COMPACT_NAMES, &name);) {
+         run->names.count < MAX_NAMES && proto_find(&rest, COMPACT_NAME, &name);) {
         *ARRAY_ADD(run->names) = name.bytes;
     }
     return true;

@@ -12,29 +12,13 @@
 #include "indexer/readers/perfetto/bundle.h"
 #include "indexer/readers/window.h"
 
-enum packet_field {
-    PACKET_BUNDLE = 1,
-    PACKET_PROCESS_TREE = 2,
-    PACKET_TRUSTED_UID = 3,
-    PACKET_CLOCKS = 6,
-    PACKET_TIME = 8,
-    PACKET_SEQUENCE = 10,
-    PACKET_FOLLOWS_DROP = 42,
-    PACKET_SYSTEM = 45,
-    PACKET_ZLIB = 50,
-    PACKET_MACHINE = 98,
-    PACKET_ZSTD = 133,
-};
-
 enum {
-    TRACE_PACKET = 1,
     TRACE_PACKET_KEY = 0x0a,
     CLOCK_ID_REALTIME = 1,
     CLOCK_ID_RAW = 5,
     CLOCK_ID_BOOTTIME = 6,
     FTRACE_CLOCK_RAW = 4,
     FTRACE_CLOCKS,
-    TREE_END_TIME = 3,
     READ_BYTES = 256 * 1024,
     MAX_PACKET_BYTES = 32 * 1024 * 1024,
     /* Each run holds one bundle in memory. */
@@ -251,8 +235,8 @@ static uint64_t time_base_of(struct scanner *scanner, struct text bundle)
 static void keep_description(struct scanner *scanner, struct text entry)
 {
     struct map *descriptions = &scanner->scan->descriptions;
-    uint64_t number = proto_number(entry, 1);
-    struct text bytes = proto_bytes(entry, 2);
+    uint64_t number = proto_number(entry, DESCRIBED_EVENT);
+    struct text bytes = proto_bytes(entry, DESCRIBED_AS);
     if (bytes.length > 0 && bytes.length <= MAX_DESCRIPTION_BYTES &&
         descriptions->count < MAX_DESCRIPTIONS && !map_get(descriptions, number)) {
         bytes.data = pool_copy(scanner->pool, bytes.data, bytes.length);
@@ -290,9 +274,9 @@ static void read_clocks(struct scanner *scanner, struct text snapshot)
     struct scan *scan = scanner->scan;
     uint64_t times[CLOCK_ID_BOOTTIME + 1] = {0};
     struct proto_field clock;
-    while (proto_find(&snapshot, 1, &clock)) {
-        uint64_t id = proto_number(clock.bytes, 1);
-        times[id < COUNT_OF(times) ? id : 0] = proto_number(clock.bytes, 2);
+    while (proto_find(&snapshot, SNAPSHOT_CLOCK, &clock)) {
+        uint64_t id = proto_number(clock.bytes, CLOCK_ID);
+        times[id < COUNT_OF(times) ? id : 0] = proto_number(clock.bytes, CLOCK_TIME);
     }
     uint64_t offset = times[CLOCK_ID_REALTIME] - times[CLOCK_ID_BOOTTIME];
     if (!scan->has_epoch && times[CLOCK_ID_BOOTTIME] && offset < PERFETTO_MAX_TIME) {
@@ -307,8 +291,9 @@ static void read_clocks(struct scanner *scanner, struct text snapshot)
 
 static void read_system(struct scanner *scanner, struct text system)
 {
-    struct text release = proto_bytes(proto_bytes(system, 1), 3);
-    struct text machine = proto_bytes(proto_bytes(system, 1), 4);
+    struct text utsname = proto_bytes(system, SYSTEM_UTSNAME);
+    struct text release = proto_bytes(utsname, UTSNAME_RELEASE);
+    struct text machine = proto_bytes(utsname, UTSNAME_MACHINE);
     if (release.length > 0 && !scanner->scan->release) {
         scanner->scan->release = pool_text(scanner->pool, release.data, release.length);
     }

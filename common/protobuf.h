@@ -1,9 +1,11 @@
-/* Protocol buffers' wire format. A message is a `struct text` that shrinks as it is read. */
+/* The wire format of Protocol Buffers. */
 #pragma once
 
 #include <stdint.h>
 
 #include "common/text.h"
+
+/* Reading. A message is a `struct text` that shrinks as it is read. */
 
 struct proto_field {
     uint64_t number;
@@ -37,3 +39,15 @@ struct proto_list {
 };
 
 bool proto_list_next(struct proto_list *list, uint64_t *value);
+
+/* Writing. Each appends one field. */
+
+/* For every type of integer but the zigzag ones. */
+void proto_integer(struct buffer *out, unsigned field, int64_t value);
+
+/* NULL leaves the field out. */
+void proto_string(struct buffer *out, unsigned field, const char *text);
+
+/* Opens a message, and gives what proto_end() needs to close it. */
+size_t proto_begin(struct buffer *out, unsigned field);
+void proto_end(struct buffer *out, size_t start);
