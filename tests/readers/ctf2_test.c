@@ -1,34 +1,8 @@
-/* The field classes of CTF 2. Single quotes in the metadata here stand for double ones. */
-#include <stdlib.h>
-
-#include "tests/support/transcript.h"
-
-#define FRAGMENT(type, rest) "\x1e{'type':'" type "'," rest "}\n"
-#define FIXED(class, bits, rest) \
-    "{'type':'fixed-length-" class "','length':" #bits ",'byte-order':'little-endian'" rest "}"
-#define PREAMBLE                        \
-    FRAGMENT("preamble", "'version':2") \
-    FRAGMENT("field-class-alias", "'name':'u8','field-class':" FIXED("unsigned-integer", 8, ""))
-#define MEMBER(name, class) "{'name':'" name "','field-class':" class "}"
-#define STRUCTURE(members) "{'type':'structure','member-classes':[" members "]}"
-#define EVENT(members) \
-    FRAGMENT("event-record-class", "'name':'e','payload-field-class':" STRUCTURE(members))
-#define PAYLOAD(members) PREAMBLE FRAGMENT("data-stream-class", "'id':0") EVENT(members)
-#define BYTE(name) MEMBER(name, "'u8'") ","
-
-static const char *write_trace(const char *metadata, const char *hex)
-{
-    char *json = xstrdup(metadata);
-    for (char *quote = json; (quote = strchr(quote, '\''));) {
-        *quote = '"';
-    }
-    const char *trace = write_raw_trace(json, hex);
-    free(json);
-    return trace;
-}
+/* The field classes of CTF 2. */
+#include "tests/support/raw_ctf2.h"
 
 #define expect_events(metadata, hex, expected) \
-    assert_string_equal(transcribe(write_trace(metadata, hex), SHOW_EVENTS), expected)
+    assert_string_equal(transcribe(write_raw_ctf2(metadata, hex), SHOW_EVENTS), expected)
 #define expect_field(class, hex, expected) \
     expect_events(PAYLOAD(MEMBER("_v", class)), hex, "0 e _v=" expected)
 
@@ -50,7 +24,7 @@ static void variable_length_integers_are_leb128(void **state)
     expect_field(UNSIGNED, "e58e26", "624485");
     expect_field(UNSIGNED, "ffffffffffffffffff01", "-1");
     expect_field("{'type':'variable-length-signed-integer'}", "c0bb78", "-123456");
-    expect_mention(write_trace(PAYLOAD(MEMBER("v", UNSIGNED)), "8080808080808080808001"),
+    expect_mention(write_raw_ctf2(PAYLOAD(MEMBER("v", UNSIGNED)), "8080808080808080808001"),
                    "more than 64 bits");
 }
 
@@ -88,8 +62,8 @@ static void locations_go_up_and_through_variants(void **state)
                       "s", STRUCTURE(MEMBER("t", TEXT("{'path':['x',null,null,'n']}"))))),
                   "02 'ab'", "0 e n=2 s={\"t\":\"ab\"}");
     expect_mention(
-        write_trace(PAYLOAD(BYTE("n") MEMBER("s", STRUCTURE(MEMBER("t", TEXT("{'path':['n']}"))))),
-                    "00"),
+        write_raw_ctf2(
+            PAYLOAD(BYTE("n") MEMBER("s", STRUCTURE(MEMBER("t", TEXT("{'path':['n']}"))))), "00"),
         "field 't' is not found");
 #define NARROW OPTION("[[0,0]]", STRUCTURE(MEMBER("n", "'u8'")))
 #define WIDE OPTION("[[1,1]]", STRUCTURE(MEMBER("n", FIXED("unsigned-integer", 16, ""))))
@@ -114,13 +88,14 @@ static void roles_take_the_place_of_names(void **state)
 static void what_is_not_understood_is_named(void **state)
 {
     (void)state;
-    expect_mention(write_trace(FRAGMENT("preamble", "'version':2,'extensions':{'x':{}}"), ""),
+    expect_mention(write_raw_ctf2(FRAGMENT("preamble", "'version':2,'extensions':{'x':{}}"), ""),
                    "metadata, offset 0: 'extensions' are declared");
-    expect_mention(write_trace(FRAGMENT("trace-class", "'name':'x'"), ""), "must come first");
-    expect_mention(write_trace(PAYLOAD(MEMBER("v", FIXED("unsigned-enumeration", 8, ""))), ""),
+    expect_mention(write_raw_ctf2(FRAGMENT("trace-class", "'name':'x'"), ""), "must come first");
+    expect_mention(write_raw_ctf2(PAYLOAD(MEMBER("v", FIXED("unsigned-enumeration", 8, ""))), ""),
                    "it may be from a draft");
-    expect_mention(write_trace(PAYLOAD(MEMBER("v", "'u9'")), ""), "'u9' is not a declared alias");
-    const char *cut = write_trace(PAYLOAD(MEMBER("v", "'u8'")) "\x1e{'type':'eve", "05");
+    expect_mention(write_raw_ctf2(PAYLOAD(MEMBER("v", "'u9'")), ""),
+                   "'u9' is not a declared alias");
+    const char *cut = write_raw_ctf2(PAYLOAD(MEMBER("v", "'u8'")) "\x1e{'type':'eve", "05");
     expect_mention(cut, "it is cut short); 0 BEGIN; 0 e v=5");
 }
 

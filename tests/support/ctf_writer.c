@@ -288,9 +288,10 @@ struct ctf_writer *ctf_open(const char *folder, const struct ctf_options *option
     writer->trace.options = *options;
     writer->folder = xstrdup(folder);
     /* Readers take traces with one UUID for chunks of one recording. */
-    for (size_t i = 0; folder[i]; i++) {
+    const char *recording = options->recording ? options->recording : folder;
+    for (size_t i = 0; recording[i]; i++) {
         uint8_t *byte = &writer->trace.uuid[i % CTF_UUID_BYTES];
-        *byte = (uint8_t)(*byte * 31 + folder[i]);
+        *byte = (uint8_t)(*byte * 31 + recording[i]);
     }
     writer->streams = xcalloc(options->cpus, sizeof *writer->streams);
     for (unsigned cpu = 0; cpu < options->cpus; cpu++) {

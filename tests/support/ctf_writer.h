@@ -66,7 +66,8 @@ struct ctf_options {
     const char *domain;
     const char *kernel;
     const char *hostname;
-    const char *channel; /* begins the name of each stream file */
+    const char *channel;   /* begins the name of each stream file */
+    const char *recording; /* decides the UUID, as the folder does if it is NULL */
     unsigned cpus;
     bool is_big_endian;
     bool has_compact_headers;

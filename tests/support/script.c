@@ -124,6 +124,8 @@ static void apply_setting(struct script *script, const struct statement *stateme
         options->kernel = statement_word(statement, 1);
     } else if (word_is(statement, 0, "@host")) {
         options->hostname = statement_word(statement, 1);
+    } else if (word_is(statement, 0, "@recording")) {
+        options->recording = statement_word(statement, 1);
     } else if (word_is(statement, 0, "@channel")) {
         options->channel = statement_word(statement, 1);
     } else if (word_is(statement, 0, "@cpus")) {

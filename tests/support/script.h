@@ -40,6 +40,7 @@
  *     @tracer 2.13.9    @kernel 6.1.0    @host NAME    @channel NAME    @cpus N    @userspace
  *     @context NAME[:TYPE]...            @metadata text|packets|ctf2
  *     @big_endian       @compact_headers @counter_bits 32               @packets_per_file N
+ *     @recording NAME   gives the same UUID in any folder
  *     @name TID NAME    what shorthands call the thread from here on, in place of t10 or swapper/0
  */
 #pragma once
