@@ -1,27 +1,28 @@
 pkg_check_modules(READER_LIBRARIES REQUIRED IMPORTED_TARGET babeltrace2 json-c>=0.15 zlib libtraceevent
                   libzstd)
-# Only their headers: see libarchive.h and tracedat/libtracecmd.h.
+# Only their headers: see unpack/libarchive.h and tracedat/libtracecmd.h.
 pkg_check_modules(ARCHIVE REQUIRED libarchive)
 # Likewise: see gprofng/xml.c.
 pkg_check_modules(EXPAT REQUIRED expat)
 pkg_check_modules(TRACECMD REQUIRED libtracecmd>=1.3)
 
 add_library(tracelite_readers STATIC
-  archive.c
   catalog.c
   event.c
-  expand.c
   folder.c
   input.c
-  libarchive.c
   merge.c
   outline.c
-  packed_files.c
   pool.c
   resume.c
-  spool.c
+  search.c
   stream.c
   window.c
+  unpack/archive.c
+  unpack/expand.c
+  unpack/libarchive.c
+  unpack/packed_files.c
+  unpack/spool.c
   babeltrace/babeltrace.c
   babeltrace/fields.c
   babeltrace/graph.c

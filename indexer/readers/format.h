@@ -1,4 +1,4 @@
-/* What each trace format provides to input.c. */
+/* What each trace format provides to the search and to an input. */
 #pragma once
 
 #include "indexer/readers/pool.h"

@@ -1,4 +1,4 @@
-/* The inside of an input, for input.c and resume.c. */
+/* The inside of an input, for the files that make one. */
 #pragma once
 
 #include "indexer/readers/ctf/history.h"
@@ -11,6 +11,9 @@ struct input {
     struct text_map visited;
     struct ctf_history history;
 };
+
+/* Adds what is under a path to the opening's files. The first trace settles the format. */
+bool input_search(struct input *input, const char *given, struct error *error);
 
 /* The two halves of input_open(). Whatever the result, it ends in input_close(). */
 struct input *input_new(enum reader_choice choice, struct catalog *catalog);

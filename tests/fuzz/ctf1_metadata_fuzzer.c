@@ -22,7 +22,7 @@ static const char every_type[] = ALIASES
     "  enum kind k; variant choice <k> v; u8 w[v.b.n]; pairs p; string { encoding = ASCII; } s;\n"
     "  enum { z = -1 } e; char t[env.n]; int l[event.context.n][1];\n"
     "  integer { size = 3; } i; integer { size = 5; signed = 1; } j;\n"
-    "  floating_point { exp_dig = 8; mant_dig = 24; align = 32; } f;\n"
+    "  floating_point { exp_dig = 8; mant_dig = 24; align = 8; } f;\n"
     "  struct { floating_point { exp_dig = 11; mant_dig = 53; } d; string s; } r; }; };\n";
 
 static const char every_scope[] =
@@ -47,7 +47,7 @@ void fuzz_make_seeds(void)
 {
     fuzz_add_seed_files(write_raw_trace(every_type,
                                         "01 01 01 'x' 09 010203040506 'hi' 00 ffff 'ab' "
-                                        "0102 ff 0000 0000c03f 000000000000f03f 's' 00"),
+                                        "0102 ff 0000c03f 000000000000f03f 's' 00"),
                         names);
     fuzz_add_seed_files(write_raw_trace(every_scope,
                                         PACKET_HEADER "01 09 0130 0138 00 00 01 "

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/temporary.h"
-#include "indexer/readers/archive.h"
+#include "indexer/readers/unpack/archive.h"
 #include "tests/programs/leaky.h"
 #include "tests/support/program.h"
 #include "tests/support/transcript.h"

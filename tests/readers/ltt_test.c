@@ -6,7 +6,7 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
-#include "indexer/readers/archive.h"
+#include "indexer/readers/unpack/archive.h"
 #include "tests/support/bytes.h"
 #include "tests/support/corruption.h"
 #include "tests/support/program.h"

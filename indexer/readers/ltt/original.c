@@ -5,7 +5,7 @@
 #include "common/io.h"
 #include "indexer/readers/ltt/buffers.h"
 #include "indexer/readers/ltt/companions.h"
-#include "indexer/readers/packed_files.h"
+#include "indexer/readers/unpack/packed_files.h"
 
 /* Offsets in a file, most of them in the record that starts the trace. */
 enum {

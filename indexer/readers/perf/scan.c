@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "indexer/readers/archive.h"
 #include "indexer/readers/folder.h"
 #include "indexer/readers/perf/losses.h"
 #include "indexer/readers/perf/unpacker.h"
+#include "indexer/readers/unpack/archive.h"
 #include "indexer/readers/window.h"
 
 enum {

@@ -8,8 +8,8 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
-#include "indexer/readers/expand.h"
 #include "indexer/readers/perfetto/bundle.h"
+#include "indexer/readers/unpack/expand.h"
 #include "indexer/readers/window.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "common/io.h"
-#include "indexer/readers/expand.h"
 #include "indexer/readers/tracedat/exchange.h"
+#include "indexer/readers/unpack/expand.h"
 
 #define PAGE_FOLLOWS_LOSS (UINT64_C(1) << 31)
 #define PAGE_COUNTS_LOSS (UINT64_C(1) << 30)

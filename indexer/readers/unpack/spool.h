@@ -1,7 +1,7 @@
 /* Makes a plain file of an input that cannot be read twice, or that atrace has compressed. */
 #pragma once
 
-#include "indexer/readers/archive.h"
+#include "indexer/readers/unpack/archive.h"
 
 /*
  * Both write SOLE_FILE in a new temporary folder. Whatever the result, the caller passes `*folder`

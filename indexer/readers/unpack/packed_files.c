@@ -1,4 +1,4 @@
-#include "indexer/readers/packed_files.h"
+#include "indexer/readers/unpack/packed_files.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/temporary.h"
-#include "indexer/readers/archive.h"
+#include "indexer/readers/unpack/archive.h"
 
 enum {
     MAX_PACKED_FILES = 4096,

@@ -1,4 +1,4 @@
-#include "indexer/readers/expand.h"
+#include "indexer/readers/unpack/expand.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

@@ -1,4 +1,4 @@
-#include "indexer/readers/spool.h"
+#include "indexer/readers/unpack/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "indexer/readers/libarchive.h"
+#include "indexer/readers/unpack/libarchive.h"
 
 #include "common/library.h"
 #include "common/memory.h"

@@ -1,4 +1,4 @@
-#include "indexer/readers/archive.h"
+#include "indexer/readers/unpack/archive.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
-#include "indexer/readers/libarchive.h"
+#include "indexer/readers/unpack/libarchive.h"
 
 enum {
     READ_BLOCK_BYTES = 64 * 1024,
