@@ -36,11 +36,6 @@ static const char *write_everything(struct experiment_writer writer)
     return gprofng_write(&writer);
 }
 
-static void write_part(const char *folder, const char *name, const char *text)
-{
-    write_test_file(path_in(folder, name), text, strlen(text));
-}
-
 static void every_word_size_and_byte_order_gives_the_same(void **state)
 {
     (void)state;
@@ -230,7 +225,7 @@ static void a_group_is_read_whole(void **state)
     const char *folder = new_scratch_folder();
     gprofng_write(&(struct experiment_writer){.name = path_in(folder, "a.er")});
     const char *again = gprofng_write(&(struct experiment_writer){.start = 2000000});
-    write_part(
+    write_text_in(
         folder, "all.erg",
         formatted("\xef\xbb\xbf#analyzer experiment group\r\n\r\na.er\r\n%s\r\ngone.er", again));
     struct db *db = index_trace(path_in(folder, "all.erg"));
@@ -246,8 +241,8 @@ static void notes_and_labels_become_notes(void **state)
 {
     (void)state;
     const char *folder = write_everything((struct experiment_writer){0});
-    write_part(folder, "notes", "first run\r\n\nwith -O2");
-    write_part(
+    write_text_in(folder, "notes", "first run\r\n\nwith -O2");
+    write_text_in(
         folder, "labels.xml",
         "<id name=\"load\" comment=\"a &amp; b\"/>\n"
         "<id name=\"load\" cmd=\"start\" lbl_ts=\"100\" relative=\"0\"/>\n"
@@ -340,7 +335,7 @@ static void missing_parts_are_named(void **state)
     expect_contains(warnings, "the records of records are missing");
     expect_contains(warnings, "_f1.er has no log.xml");
 
-    write_part(folder, "log.xml", "<experiment version=\"13.0\">\n");
+    write_text_in(folder, "log.xml", "<experiment version=\"13.0\">\n");
     expect_contains(index_refusal(folder), "version 13.0; only version 12 is known");
 }
 
@@ -348,10 +343,8 @@ static void no_damage_is_fatal(void **state)
 {
     (void)state;
     static const char *const parts[] = {"log.xml", "map.xml", "data.frameinfo", "records"};
-    const char *folder = write_everything((struct experiment_writer){0});
-    /* Without their padding, so that the damage falls on what is read. */
-    assert_int_equal(truncate(path_in(folder, "data.frameinfo"), 96), 0);
-    assert_int_equal(truncate(path_in(folder, "records"), 360), 0);
+    /* So that the damage falls on what is read. */
+    const char *folder = write_everything((struct experiment_writer){.is_unpadded = true});
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         assert_true(count_readable_parts(folder, path_in(folder, parts[i]), 60) > 0);
         expect_survives_damage(folder, path_in(folder, parts[i]), 2);

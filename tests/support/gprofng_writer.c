@@ -166,8 +166,10 @@ const char *gprofng_write(struct experiment_writer *writer)
         buffer_append_string(&log, "<event kind=\"exit\" tstamp=\"0.001000000\"/>\n");
     }
     buffer_append(&log, "\0\0\0\n\0", 5);
-    pad_block(&writer->frames);
-    pad_block(&writer->data);
+    if (!writer->is_unpadded) {
+        pad_block(&writer->frames);
+        pad_block(&writer->data);
+    }
     write_part(folder, "log.xml", &log);
     write_part(folder, "map.xml", &writer->map);
     write_part(folder, "data.frameinfo", &writer->frames.buffer);

@@ -10,6 +10,7 @@
 struct experiment_writer {
     bool is_32_bit, is_big_endian;
     bool has_no_exit;
+    bool is_unpadded;   /* its last blocks are left short */
     int64_t pid, ppid;  /* 100 and 1 if they are 0 */
     int64_t start;      /* after the founder's */
     const char *system; /* the attributes of that element, if not the usual */

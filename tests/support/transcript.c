@@ -170,6 +170,11 @@ const char *path_in(const char *folder, const char *name)
     return keep(xasprintf("%s/%s", folder, name));
 }
 
+void write_text_in(const char *folder, const char *name, const char *text)
+{
+    write_test_file(path_in(folder, name), text, strlen(text));
+}
+
 struct text contents_of(const char *path)
 {
     struct buffer contents = {0};

@@ -39,6 +39,7 @@ void expect_mention_at(const char *path, const char *part, const char *file, int
 
 const char *new_scratch_folder(void);
 const char *path_in(const char *folder, const char *name);
+void write_text_in(const char *folder, const char *name, const char *text);
 struct text contents_of(const char *path);
 
 /* A trace of one stream. `hex` is pairs of digits, spaces and 'quoted text'. */
