@@ -9,12 +9,13 @@ foreach(part shell queries helpers indexer readers schema common)
   endif()
 endforeach()
 
+string(COMPARE NOTEQUAL "${TRACELITE_SANITIZE}" "" is_sanitized)
 add_library(tracelite_test_support STATIC ${support_sources})
 target_link_libraries(tracelite_test_support PUBLIC ${product_libraries} PkgConfig::SQLITE
                       PkgConfig::CMOCKA)
 target_compile_definitions(tracelite_test_support PUBLIC
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
-  IS_SANITIZED=$<BOOL:${TRACELITE_SANITIZE}>)
+  IS_SANITIZED=${is_sanitized})
 
 add_subdirectory(fuzz)
 if(TRACELITE_FUZZ)
