@@ -7,9 +7,11 @@ add_library(tracelite_shell STATIC
   analysis/catalog.c
   analysis/needs.c
   analysis/request.c
-  commands/extract.c
+  command_completion.c
+  commands/command.c
   commands/diff.c
   commands/export.c
+  commands/extract.c
   commands/index.c
   commands/info.c
   commands/note.c
@@ -119,4 +121,3 @@ target_link_libraries(tracelite_shell PUBLIC tracelite_helpers tracelite_indexer
 add_executable(tracelite main.c)
 target_link_libraries(tracelite PRIVATE tracelite_shell)
 set_target_properties(tracelite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS tracelite)

@@ -6,17 +6,12 @@
 #include <unistd.h>
 
 #include "common/temporary.h"
+#include "shell/command_completion.h"
 #include "shell/commands/command.h"
 #include "shell/display.h"
 #include "shell/message.h"
 #include "shell/output/output.h"
 #include "shell/suggestion.h"
-
-static const struct command *const commands[] = {
-    &index_command, &info_command,    &query_command,  &shell_command,
-    &run_command,   &state_command,   &diff_command,   &export_command,
-    &note_command,  &extract_command, &report_command,
-};
 
 static enum exit_status print_and_free(struct buffer *text, struct error *error)
 {
@@ -38,15 +33,16 @@ static enum exit_status print_overview(struct error *error)
     buffer_append_string(&text, "Usage: tracelite COMMAND [ARGUMENT]... [OPTION]...\n\n"
                                 "Index a Linux trace into one SQLite file, then query it.\n\n"
                                 "Commands:\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         buffer_printf(&text, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
     }
-    buffer_append_string(&text, "\nFor example:\n"
-                                "  tracelite index ~/lttng-traces/my-session -o t.db\n"
-                                "  tracelite info t.db\n"
-                                "  tracelite query t.db 'SELECT name, cpu_dur FROM processes'\n\n"
-                                "'tracelite COMMAND --help' lists a command's options, and\n"
-                                "'tracelite --version' gives the version.\n");
+    buffer_append_string(&text,
+                         "\nFor example:\n"
+                         "  tracelite index ~/lttng-traces/my-session -o t.db\n"
+                         "  tracelite info t.db\n"
+                         "  tracelite query t.db 'SELECT name, cpu_dur FROM processes'\n\n"
+                         "'tracelite help COMMAND' lists a command's options, 'man tracelite'\n"
+                         "has them all, and 'tracelite --version' gives the version.\n");
     return print_and_free(&text, error);
 }
 
@@ -57,6 +53,13 @@ static enum exit_status print_command_help(const struct command *command, struct
                   command->arguments, command->summary);
     options_append_help(&text, &command->syntax);
     buffer_printf(&text, "\n%s", command->details);
+    return print_and_free(&text, error);
+}
+
+static enum exit_status print_completions(const char *const *words, struct error *error)
+{
+    struct buffer text = {0};
+    complete_command_line(&text, words);
     return print_and_free(&text, error);
 }
 
@@ -106,11 +109,12 @@ static enum exit_status start_command(const struct command *command, const char 
 
 static const struct command *find_command(const char *name, struct error *error)
 {
+    const struct command *command = command_named(name);
+    if (command) {
+        return command;
+    }
     struct suggestion suggestion = {.typed = text_of(name)};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(name, commands[i]->name) == 0) {
-            return commands[i];
-        }
+    for (size_t i = 0; commands[i]; i++) {
         suggestion_consider(&suggestion, commands[i]->name);
     }
     suggestion_consider(&suggestion, "--help");
@@ -128,6 +132,12 @@ static bool asks_for_help(const char *word)
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
 }
 
+static bool asks_for_version(const char *word)
+{
+    return strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0 ||
+           strcmp(word, "version") == 0;
+}
+
 static enum exit_status dispatch(const char *const *words, struct error *error)
 {
     if (!words[0]) {
@@ -135,11 +145,14 @@ static enum exit_status dispatch(const char *const *words, struct error *error)
         point_to_help("", error);
         return EXIT_WRONG_USAGE;
     }
-    if (strcmp(words[0], "--version") == 0) {
+    if (asks_for_version(words[0])) {
         return print_version(error);
     }
+    if (strcmp(words[0], "--complete") == 0 && words[1]) {
+        return print_completions(words + 1, error);
+    }
     bool wants_help = asks_for_help(words[0]);
-    if (wants_help && (!words[1] || asks_for_help(words[1]))) {
+    if (wants_help && (!words[1] || asks_for_help(words[1]) || asks_for_version(words[1]))) {
         return print_overview(error);
     }
     const struct command *command = find_command(words[wants_help], error);

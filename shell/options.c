@@ -79,14 +79,39 @@ static bool find_option(struct option_walk *walk, const struct option_word *part
     return false;
 }
 
+const struct option_spec *options_at(const struct syntax *syntax, size_t index)
+{
+    for (struct option_walk walk = {.syntax = syntax}; next_option(&walk); index--) {
+        if (index == 0) {
+            return walk.option;
+        }
+    }
+    return index == 0 ? &help_option : NULL;
+}
+
+const struct option_spec *options_find(const struct syntax *syntax, const char *word,
+                                       const char **value)
+{
+    struct option_word parts;
+    struct option_walk walk = {.syntax = syntax};
+    if (!split_option(word, &parts)) {
+        return NULL;
+    }
+    *value = parts.value;
+    if (find_option(&walk, &parts)) {
+        return walk.option;
+    }
+    return names_option(&parts, &help_option) ? &help_option : NULL;
+}
+
 static bool refuse_unknown(const struct syntax *syntax, const char *word, struct error *error)
 {
     const char *name = word + strspn(word, "-");
     struct suggestion suggestion = {.typed = {name, strcspn(name, "=")}};
-    for (struct option_walk walk = {.syntax = syntax}; next_option(&walk);) {
-        suggestion_consider(&suggestion, walk.option->name);
+    const struct option_spec *option;
+    for (size_t i = 0; (option = options_at(syntax, i)); i++) {
+        suggestion_consider(&suggestion, option->name);
     }
-    suggestion_consider(&suggestion, help_option.name);
     error_set(error, "unknown option %.*s", (int)strcspn(word, "="), word);
     suggestion_add_to(&suggestion, "--", error);
     return false;
@@ -205,6 +230,15 @@ void options_free(const struct syntax *syntax, void *settings, struct command_li
     free(line->arguments.items);
 }
 
+void option_append_description(struct buffer *out, const struct option_spec *option)
+{
+    if (option->choices) {
+        append_choices(out, option->choices);
+        buffer_append_string(out, ". ");
+    }
+    buffer_append_string(out, option->help);
+}
+
 static void append_option_help(struct buffer *out, const struct option_spec *option)
 {
     size_t start = out->length;
@@ -218,19 +252,15 @@ static void append_option_help(struct buffer *out, const struct option_spec *opt
     append_repeated(out, ' ', used < HELP_INDENT ? HELP_INDENT - used : 0);
 
     struct buffer help = {0};
-    if (option->choices) {
-        append_choices(&help, option->choices);
-        buffer_append_string(&help, ". ");
-    }
-    buffer_append_string(&help, option->help);
+    option_append_description(&help, option);
     append_wrapped(out, buffer_string(&help), HELP_INDENT, HELP_WIDTH);
     buffer_free(&help);
 }
 
 void options_append_help(struct buffer *out, const struct syntax *syntax)
 {
-    for (struct option_walk walk = {.syntax = syntax}; next_option(&walk);) {
-        append_option_help(out, walk.option);
+    const struct option_spec *option;
+    for (size_t i = 0; (option = options_at(syntax, i)); i++) {
+        append_option_help(out, option);
     }
-    append_option_help(out, &help_option);
 }

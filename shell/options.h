@@ -65,6 +65,16 @@ bool options_parse(const struct syntax *syntax, const char *const *words, void *
                    struct command_line *line, struct error *error);
 void options_free(const struct syntax *syntax, void *settings, struct command_line *line);
 
+/* Gives each option in the order of the help, counting from 0, and then NULL. */
+const struct option_spec *options_at(const struct syntax *syntax, size_t index);
+
+/* The option that `word` names, or NULL. `*value` is what follows the name in the word, or NULL. */
+const struct option_spec *options_find(const struct syntax *syntax, const char *word,
+                                       const char **value);
+
+/* Its choices, if it has any, and its help. */
+void option_append_description(struct buffer *out, const struct option_spec *option);
+
 enum {
     HELP_WIDTH = 80,
 };

@@ -29,4 +29,3 @@ target_link_libraries(tracelite_extension PRIVATE tracelite_common)
 target_link_options(tracelite_extension PRIVATE LINKER:--as-needed)
 set_target_properties(tracelite_extension PROPERTIES PREFIX "" OUTPUT_NAME tracelite
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS tracelite_extension LIBRARY DESTINATION lib/tracelite)

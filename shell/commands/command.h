@@ -1,4 +1,4 @@
-/* A command of the program. Each has a file here and a row in the table in main.c. */
+/* A command of the program. Each has a file here and a row in the table in command.c. */
 #pragma once
 
 #include "shell/options.h"
@@ -34,6 +34,12 @@ extern const struct command report_command;
 extern const struct command run_command;
 extern const struct command shell_command;
 extern const struct command state_command;
+
+/* In the order of the help. It ends with NULL. */
+extern const struct command *const commands[];
+
+/* NULL if there is none. */
+const struct command *command_named(const char *name);
 
 /* For the details of each command that takes a time. */
 #define TIME_FORMS_HELP                                                                \

@@ -161,7 +161,10 @@ static void help_and_version_are_results(void **state)
 {
     (void)state;
     assert_true(starts_with(tracelite("--version").out, "tracelite " TRACELITE_VERSION));
+    expect_output(tracelite("-V"), tracelite("--version").out);
+    expect_output(tracelite("version"), tracelite("--version").out);
     expect_contains(tracelite("--help").out, "\n  query ");
+    expect_output(tracelite("help"), tracelite("--help").out);
     struct outcome help = tracelite("query", "--help");
     expect_contains(help.out, "--param NAME=VALUE");
     expect_output(tracelite("help", "query"), help.out);

@@ -1,1 +1,0 @@
-install(FILES tracelite_spark.py DESTINATION share/tracelite)
