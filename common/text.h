@@ -23,6 +23,17 @@ static inline bool starts_with(const char *string, const char *prefix)
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+static inline bool text_starts_with(struct text text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return text.data && text.length >= length && memcmp(text.data, prefix, length) == 0;
+}
+
+static inline bool text_equals(struct text a, struct text b)
+{
+    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
 /* The length of the well-formed UTF-8 character at `bytes`, or 0 if there is none. */
 size_t utf8_character_length(const char *bytes, size_t available);
 
