@@ -63,10 +63,17 @@ bool codec_require(struct codec *codec, bool condition);
 /* Of something that is counted, with room to count on. */
 #define TRANSFER_TALLY(codec, member) TRANSFER_WITHIN(codec, member, 0, INT64_C(1) << 56)
 
-/* Stands beside a structure's transfer, and stops the build once the structure has grown. */
+/*
+ * Stands beside a structure's transfer, and fails a test once the structure has grown. The size is
+ * without padding, in which a new flag could hide: see tests/common/transfer_sizes_test.
+ */
+#ifdef STRUCTURES_ARE_PACKED
 #define TRANSFERS_ALL_OF(type, size)                                     \
     _Static_assert(sizeof(void *) != 8 || sizeof(struct type) == (size), \
                    "struct " #type " has changed: transfer its new members, then mend this size")
+#else
+#define TRANSFERS_ALL_OF(type, size) struct type
+#endif
 
 /* False after a failure, so that it can say whether a list has another item. */
 bool codec_flag(struct codec *codec, bool flag);

@@ -79,7 +79,7 @@ static void set_span(struct job *job)
     job->span = (struct trace_span){
         .start_ns = survey->first_ts,
         .clock_ns = (int64_t)((uint64_t)survey->first_ts - (uint64_t)info->clock_offset),
-        .dur = (int64_t)((uint64_t)survey->last_ts - (uint64_t)survey->first_ts),
+        .dur = survey_since_first(survey, survey->last_ts),
         .has_epoch = info->has_epoch,
     };
 }
@@ -204,8 +204,9 @@ static bool find_symbols(struct job *job, struct error *error)
         .sysroot = job->options->sysroot,
         .kallsyms = job->options->kallsyms,
         .hostname = input_info(job->input)->hostname,
-        .recorded_ns =
-            job->span.has_epoch ? job->span.start_ns + input_info(job->input)->date_error : 0,
+        .recorded_ns = job->span.has_epoch
+                           ? saturated_sum(job->span.start_ns, input_info(job->input)->date_error)
+                           : 0,
     };
     job->symbols = symbols_new(&options, error);
     return job->symbols != NULL;

@@ -23,6 +23,7 @@ struct replay {
     ARRAY(struct cpu_history) cpus;
     int64_t now;
     int64_t loss_until;
+    bool has_outlasted_limit;
     unsigned warnings, tracer_warnings;
     struct error first_damage, latest_damage;
 
@@ -36,12 +37,7 @@ struct replay {
 
 static int64_t relative(const struct replay *replay, int64_t ts)
 {
-    int64_t since_first = 0;
-    if (ts == FOREVER ||
-        __builtin_sub_overflow(ts, replay->options.survey->first_ts, &since_first)) {
-        return ts > 0 ? FOREVER : 0;
-    }
-    return since_first > 0 ? since_first : 0;
+    return survey_since_first(replay->options.survey, ts);
 }
 
 static bool hides_what_follows(const struct replay *replay, const struct event_batch *batch,
@@ -257,9 +253,8 @@ static void observe_by_event(struct replay *replay, const struct event *event)
 
 static void apply_loss(struct replay *replay, const struct data_issue *loss, bool is_kernel)
 {
-    if (loss->count != UNKNOWN && __builtin_add_overflow(replay->totals.lost_events, loss->count,
-                                                         &replay->totals.lost_events)) {
-        replay->totals.lost_events = INT64_MAX;
+    if (loss->count != UNKNOWN) {
+        replay->totals.lost_events = saturated_sum(replay->totals.lost_events, loss->count);
     }
     if (is_kernel && loss->end != FOREVER && loss->end > replay->loss_until) {
         replay->loss_until = loss->end;
@@ -274,8 +269,9 @@ static bool apply_notice(struct replay *replay, const struct event *event, struc
 {
     const struct notice *notice = &replay->batches[0]->notices.items[event->first];
     /* The trace ends at its last event, whatever its packets say. */
-    if (relative(replay, event->ts) > replay->now && an_event_follows(replay)) {
-        replay->now = relative(replay, event->ts);
+    int64_t ts = relative(replay, event->ts);
+    if (ts > replay->now && ts <= MAX_TRACE_DUR && an_event_follows(replay)) {
+        replay->now = ts;
     }
     count_cpu(replay, event->cpu);
     bool is_kernel = dialect_is_kernel(notice->producer);
@@ -303,6 +299,23 @@ static bool apply_notice(struct replay *replay, const struct event *event, struc
     return true;
 }
 
+static bool report_outlasted_limit(struct replay *replay, struct error *error)
+{
+    if (replay->has_outlasted_limit) {
+        return true;
+    }
+    replay->has_outlasted_limit = true;
+    const struct data_issue damage = {
+        .kind = "damaged_input",
+        .cpu = NO_CPU,
+        .count = UNKNOWN,
+        .detail = text_of("the trace lasts more than the limit of " MAX_TRACE_DUR_IN_WORDS
+                          "; the events past it are given the last time before it"),
+    };
+    machine_note_fault(replay->machine, replay->now, &damage);
+    return report_damage(replay, damage.detail, error);
+}
+
 bool replay_batch(struct replay *replay, struct event_batch *const *batches, size_t batch_count,
                   bool is_last, uint32_t *thread_ids, struct row_batch *rows, struct error *error)
 {
@@ -323,7 +336,12 @@ bool replay_batch(struct replay *replay, struct event_batch *const *batches, siz
             continue;
         }
         int64_t ts = relative(replay, event->ts);
-        event->ts = replay->now = ts > replay->now && ts != FOREVER ? ts : replay->now;
+        if (ts <= MAX_TRACE_DUR) {
+            replay->now = ts > replay->now ? ts : replay->now;
+        } else if (!report_outlasted_limit(replay, error)) {
+            return false;
+        }
+        event->ts = replay->now;
         if (has_mixed_streams || event->type->cpu_value) {
             observe_by_event(replay, event);
         }
@@ -348,6 +366,8 @@ static void transfer_message(struct codec *codec, struct error *error)
     }
 }
 
+TRANSFERS_ALL_OF(cpu_history, 11);
+
 static void transfer_histories(struct replay *replay, struct codec *codec)
 {
     size_t count = (size_t)codec_number_within(codec, (int64_t)replay->cpus.count, 0, MAX_CPUS);
@@ -360,9 +380,13 @@ static void transfer_histories(struct replay *replay, struct codec *codec)
     }
 }
 
+TRANSFERS_ALL_OF(replay, 2250);
+
 void replay_transfer(struct replay *replay, struct codec *codec)
 {
-    TRANSFER_WITHIN(codec, replay->now, 0, FOREVER - 1);
+    TRANSFER_WITHIN(codec, replay->now, 0, MAX_TRACE_DUR);
+    codec_require(codec, replay->options.survey->first_ts <= FOREVER - replay->now);
+    TRANSFER_FLAG(codec, replay->has_outlasted_limit);
     TRANSFER(codec, replay->loss_until);
     TRANSFER_TALLY(codec, replay->totals.events);
     TRANSFER_WITHIN(codec, replay->totals.lost_events, 0, INT64_MAX);

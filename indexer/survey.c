@@ -89,7 +89,9 @@ bool survey_trace(struct input *input, bool may_have_switches, bool needs_last_t
             const struct event *event = &batch->events[i];
             if (event->type) {
                 survey->first_ts = survey->has_events ? survey->first_ts : event->ts;
-                survey->last_ts = event->ts;
+                if (survey_since_first(survey, event->ts) <= MAX_TRACE_DUR) {
+                    survey->last_ts = event->ts;
+                }
                 survey->has_events = true;
                 search.may_skip = !needs_last_ts && !finds_types_late;
             }
@@ -116,6 +118,9 @@ void survey_free(struct survey *survey)
 {
     free(survey->cpus.items);
 }
+
+TRANSFERS_ALL_OF(survey, 50);
+TRANSFERS_ALL_OF(cpu_survey, 21);
 
 void survey_transfer(struct survey *survey, struct codec *codec)
 {

@@ -25,3 +25,13 @@ void survey_transfer(struct survey *survey, struct codec *codec);
 
 /* UNKNOWN if the CPU has no switch, or a loss comes before it. */
 int64_t survey_first_tid(const struct survey *survey, int32_t cpu);
+
+/* A reader's time, from the first event: 0 if it is earlier, and FOREVER if too far to count. */
+static inline int64_t survey_since_first(const struct survey *survey, int64_t ts)
+{
+    int64_t since_first = 0;
+    if (ts == FOREVER || __builtin_sub_overflow(ts, survey->first_ts, &since_first)) {
+        return ts > survey->first_ts ? FOREVER : 0;
+    }
+    return since_first > 0 ? since_first : 0;
+}

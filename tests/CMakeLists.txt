@@ -35,6 +35,9 @@ endforeach()
 pkg_check_modules(TEST_ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 target_link_libraries(archive_test PRIVATE PkgConfig::TEST_ARCHIVE)
 
+add_test(NAME transfer_sizes_test
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/common/transfer_sizes_test ${CMAKE_C_COMPILER})
+
 add_test(NAME perfetto_export_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/export/perfetto_test.py $<TARGET_FILE:tracelite>
                  $<TARGET_FILE:write_trace>)

@@ -179,5 +179,5 @@ enum action_kind dialect_action_kind(const struct event_type *type)
 int64_t dialect_outgoing_tid(const struct event_type *type, const union value *values)
 {
     int32_t slot = ((const struct binding *)type->binding)->slots[ROLE_OTHER_TID];
-    return slot == NO_SLOT ? UNKNOWN : values[slot].integer;
+    return slot == NO_SLOT ? UNKNOWN : (int32_t)values[slot].integer;
 }

@@ -59,22 +59,20 @@ void translator_finish(struct translator *translator, const struct catalog *cata
 
 static int64_t prio_of(const struct fields *fields, enum role role)
 {
-    int64_t prio = integer_of(fields, role);
-    return prio == UNKNOWN
-               ? UNKNOWN
-               : (int64_t)(int32_t)prio +
-                     ((const struct binding *)fields->type->binding)->dialect->prio_offset;
+    const struct binding *binding = fields->type->binding;
+    int64_t prio = int_of(fields, role);
+    return prio == UNKNOWN ? UNKNOWN : prio + binding->dialect->prio_offset;
 }
 
 static struct task task_of(const struct fields *fields)
 {
-    return (struct task){integer_of(fields, ROLE_TID), prio_of(fields, ROLE_PRIO),
+    return (struct task){int_of(fields, ROLE_TID), prio_of(fields, ROLE_PRIO),
                          text_in(fields, ROLE_NAME)};
 }
 
 static struct task other_task_of(const struct fields *fields)
 {
-    return (struct task){integer_of(fields, ROLE_OTHER_TID), prio_of(fields, ROLE_OTHER_PRIO),
+    return (struct task){int_of(fields, ROLE_OTHER_TID), prio_of(fields, ROLE_OTHER_PRIO),
                          text_in(fields, ROLE_OTHER_NAME)};
 }
 
@@ -100,8 +98,8 @@ static struct fork_action fork_of(const struct fields *fields)
     return (struct fork_action){
         .parent = other_task_of(fields),
         .child = task_of(fields),
-        .parent_pid = integer_of(fields, ROLE_OTHER_PID),
-        .child_pid = integer_of(fields, ROLE_PID),
+        .parent_pid = int_of(fields, ROLE_OTHER_PID),
+        .child_pid = int_of(fields, ROLE_PID),
         .flags = integer_of(fields, ROLE_VALUE),
         .child_namespace = {levels ? vtids[levels - 1] : UNKNOWN, UNKNOWN,
                             integer_of(fields, ROLE_NAMESPACE),
@@ -113,12 +111,12 @@ static struct dump_thread_action dumped_thread_of(const struct fields *fields)
 {
     return (struct dump_thread_action){
         .task = task_of(fields),
-        .pid = integer_of(fields, ROLE_PID),
-        .ppid = integer_of(fields, ROLE_OTHER_PID),
+        .pid = int_of(fields, ROLE_PID),
+        .ppid = int_of(fields, ROLE_OTHER_PID),
         .state = lttng_dump_state(integer_of(fields, ROLE_STATE)),
         .has_no_memory = integer_of(fields, ROLE_TYPE) == 1,
         .table_address = integer_of(fields, ROLE_ADDRESS),
-        .namespace_ids = {integer_of(fields, ROLE_VTID), integer_of(fields, ROLE_VPID),
+        .namespace_ids = {int_of(fields, ROLE_VTID), int_of(fields, ROLE_VPID),
                           integer_of(fields, ROLE_NAMESPACE), integer_of(fields, ROLE_LEVEL)},
     };
 }
@@ -128,7 +126,7 @@ static struct dump_file_action dumped_file_of(const struct fields *fields)
     bool has_flags = fields->slots[ROLE_FLAGS] != NO_SLOT &&
                      fields->type->fields[fields->slots[ROLE_FLAGS]].kind == FIELD_INTEGER;
     return (struct dump_file_action){
-        .pid = integer_of(fields, ROLE_PID),
+        .pid = int_of(fields, ROLE_PID),
         .table_address = integer_of(fields, ROLE_ADDRESS),
         .fd = integer_of(fields, ROLE_FD),
         .flags = has_flags ? integer_of(fields, ROLE_FLAGS) : UNKNOWN,
@@ -189,9 +187,8 @@ static void translate_uncommon(struct translator *translator, const struct bindi
         action->fork = fork_of(fields);
         break;
     case ACTION_EXEC:
-        action->exec =
-            (struct exec_action){integer_of(fields, ROLE_TID), integer_of(fields, ROLE_OTHER_TID),
-                                 text_in(fields, ROLE_PATH)};
+        action->exec = (struct exec_action){
+            int_of(fields, ROLE_TID), int_of(fields, ROLE_OTHER_TID), text_in(fields, ROLE_PATH)};
         break;
     case ACTION_RENAME:
         action->task = (struct task_action){.task = task_of(fields),
@@ -216,13 +213,14 @@ static void translate_uncommon(struct translator *translator, const struct bindi
         action->message = message_of(translator, fields);
         break;
     case ACTION_NOTE:
-        action->note = (struct note_action){text_in(fields, ROLE_NAME), value};
+        action->note = (struct note_action){text_in(fields, ROLE_NAME),
+                                            value >= 0 && value <= MAX_TRACE_DUR ? value : UNKNOWN};
         break;
     case ACTION_RESUME:
         break;
     case ACTION_SIGNAL:
         action->signal =
-            (struct signal_action){integer_of(fields, ROLE_NUMBER), integer_of(fields, ROLE_TID)};
+            (struct signal_action){integer_of(fields, ROLE_NUMBER), int_of(fields, ROLE_TID)};
         break;
     case ACTION_CPU_FREQUENCY:
         action->counter = (struct counter_action){integer_of(fields, ROLE_CPU), (uint32_t)value};
@@ -248,11 +246,11 @@ static const struct event_context *context_of(struct translator *translator,
 {
     fields.slots = binding->context_slots;
     translator->context = (struct event_context){
-        .tid = integer_of(&fields, ROLE_TID),
-        .pid = integer_of(&fields, ROLE_PID),
-        .ppid = integer_of(&fields, ROLE_OTHER_PID),
-        .vtid = integer_of(&fields, ROLE_VTID),
-        .vpid = fields.type->general ? fields.type->vpid : integer_of(&fields, ROLE_VPID),
+        .tid = int_of(&fields, ROLE_TID),
+        .pid = int_of(&fields, ROLE_PID),
+        .ppid = int_of(&fields, ROLE_OTHER_PID),
+        .vtid = int_of(&fields, ROLE_VTID),
+        .vpid = fields.type->general ? fields.type->vpid : int_of(&fields, ROLE_VPID),
         .pid_ns = integer_of(&fields, ROLE_NAMESPACE),
         .name = text_in(&fields, ROLE_NAME),
         .is_user_space = binding->dialect->is_user_space,

@@ -63,15 +63,9 @@ static const struct call_type *named_call(struct translator *translator, struct 
     return binding->call_type;
 }
 
-/* The kernel takes an int, which tracers record as signed, unsigned or long. */
-static int64_t as_int(int64_t value)
-{
-    return value == UNKNOWN ? UNKNOWN : (int32_t)value;
-}
-
 static int64_t as_descriptor(int64_t value)
 {
-    return as_int(value) < 0 ? UNKNOWN : as_int(value);
+    return value == UNKNOWN || (int32_t)value < 0 ? UNKNOWN : (int32_t)value;
 }
 
 /* Some builds split clone's flags into its exit signal, the low byte, and the options above it. */
@@ -103,7 +97,7 @@ static void take_positional(struct call_entry_action *entry, const char *signatu
         } else if (signature[i] == 'g') {
             entry->flags = arguments[i];
         } else if (signature[i] == 'c') {
-            entry->command = as_int(arguments[i]);
+            entry->command = (int32_t)arguments[i];
         } else if (signature[i] == 'a') {
             entry->argument = arguments[i];
         }
@@ -132,7 +126,7 @@ void translate_call_entry(struct translator *translator, struct binding *binding
         .type = named_call(translator, binding),
         .event_id = binding->is_kept ? event_id : UNKNOWN,
         .fd = as_descriptor(integer_of(fields, ROLE_FD)),
-        .folder_fd = as_int(integer_of(fields, ROLE_FOLDER_FD)),
+        .folder_fd = int_of(fields, ROLE_FOLDER_FD),
         .flags = flags_of(fields),
         .command = integer_of(fields, ROLE_COMMAND),
         .argument = integer_of(fields, ROLE_ARGUMENT),
@@ -143,7 +137,7 @@ void translate_call_entry(struct translator *translator, struct binding *binding
     }
     if (!entry->type) {
         const struct numbered_call *call =
-            numbered_call(translator, binding->rule->is_compat, integer_of(fields, ROLE_NUMBER));
+            numbered_call(translator, binding->rule->is_compat, int_of(fields, ROLE_NUMBER));
         translator->unnamed_calls += !call->is_named;
         entry->type = call->type;
         take_positional(entry, call->signature, text_in(fields, ROLE_LIST));
@@ -163,7 +157,7 @@ void translate_call_exit(struct translator *translator, struct binding *binding,
         .fds = {UNKNOWN, UNKNOWN},
     };
     /* The return from a signal handler has the number -1, which names no call. */
-    int64_t number = as_int(integer_of(fields, ROLE_NUMBER));
+    int64_t number = int_of(fields, ROLE_NUMBER);
     if (number >= 0) {
         exit->type = numbered_call(translator, binding->rule->is_compat, number)->type;
     }

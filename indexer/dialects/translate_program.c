@@ -46,7 +46,7 @@ static struct map_action mapping_of(struct translator *translator, const struct 
 {
     int64_t offset = integer_of(fields, ROLE_VALUE);
     return (struct map_action){
-        .pid = integer_of(fields, ROLE_PID),
+        .pid = int_of(fields, ROLE_PID),
         .start = integer_of(fields, ROLE_ADDRESS),
         .bytes = integer_of(fields, ROLE_BYTES),
         .origin = offset == UNKNOWN ? ORIGIN_IMAGE : ORIGIN_FILE,

@@ -40,6 +40,14 @@ static inline int64_t integer_of(const struct fields *fields, enum role role)
     return slot == NO_SLOT ? UNKNOWN : fields->values[slot].integer;
 }
 
+/* For what is an int in the kernel, such as a tid. Tracers record it as signed, unsigned or long.
+ */
+static inline int64_t int_of(const struct fields *fields, enum role role)
+{
+    int32_t slot = fields->slots[role];
+    return slot == NO_SLOT ? UNKNOWN : (int32_t)fields->values[slot].integer;
+}
+
 static inline struct text text_in(const struct fields *fields, enum role role)
 {
     int32_t slot = fields->slots[role];

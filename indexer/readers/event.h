@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/bounds.h"
 #include "common/buffer.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -56,11 +57,6 @@ union value {
         uint32_t offset; /* into the batch's `text` */
         uint32_t length;
     } text;
-};
-
-enum {
-    NO_CPU = -1,
-    MAX_CPUS = 65536, /* readers refuse a larger CPU number */
 };
 
 #define UNKNOWN_COUNT (-1)

@@ -50,7 +50,7 @@ void note_contradiction(struct machine *machine, const struct cpu *cpu, const ch
     va_end(arguments);
     const struct data_issue fault = {
         .kind = "inconsistent_state",
-        .cpu = cpu ? cpu->number : -1,
+        .cpu = cpu ? cpu->number : NO_CPU,
         .count = 1,
         .detail = text_of(detail),
     };
@@ -100,7 +100,7 @@ void issues_end_lasting_losses(struct machine *machine, int32_t cpu)
 static void add_total(struct machine *machine, const char *kind, int64_t count, const char *detail)
 {
     if (count > 0) {
-        const struct data_issue total = {kind, -1, 0, count, text_of(detail)};
+        const struct data_issue total = {kind, NO_CPU, 0, count, text_of(detail)};
         add_issue(machine, UNKNOWN, UNKNOWN, &total);
     }
 }

@@ -1,4 +1,7 @@
-/* The state machine: actions in time order go in, rows come out. docs/model.md has its rules. */
+/*
+ * The state machine: actions in time order go in, rows come out. docs/model.md has its rules. Times
+ * are from 0 to MAX_TRACE_DUR.
+ */
 #pragma once
 
 #include "common/codec.h"
@@ -23,7 +26,7 @@ struct machine_options {
 /* Where the trace is known to be incomplete or wrong. */
 struct data_issue {
     const char *kind;
-    int32_t cpu;   /* negative if none */
+    int32_t cpu;   /* or NO_CPU */
     int64_t end;   /* of a loss; INT64_MAX if it lasts until the CPU is observed again */
     int64_t count; /* or UNKNOWN */
     struct text detail;

@@ -3,6 +3,7 @@
 
 #include <sys/queue.h>
 
+#include "common/bounds.h"
 #include "common/map.h"
 #include "indexer/state/machine.h"
 

@@ -67,9 +67,7 @@ static void close_process(struct process *process)
 static void account_and_write(struct machine *machine, struct process *process,
                               struct thread *thread)
 {
-    if (__builtin_add_overflow(process->cpu_dur, thread->cpu_dur, &process->cpu_dur)) {
-        process->cpu_dur = INT64_MAX;
-    }
+    process->cpu_dur = saturated_sum(process->cpu_dur, thread->cpu_dur);
     process->end_ts = later_of(process->end_ts, thread->end_ts);
     process->an_end_was_missed |= !is_known(thread->end_ts);
     if (thread->tid == process->pid) {

@@ -10,7 +10,6 @@
 
 enum {
     MAX_CLASSIC_SIGNAL = 31,
-    MAX_CPU_NUMBER = 65535,
 };
 
 void on_module(struct machine *machine, const struct thread *current,
@@ -54,7 +53,7 @@ static struct cpu *counted_cpu(struct machine *machine, struct cpu *logger, int6
     if (!is_known(number)) {
         return logger;
     }
-    return number >= 0 && number <= MAX_CPU_NUMBER ? cpu_of(machine, (int32_t)number) : NULL;
+    return number >= 0 && number < MAX_CPUS ? cpu_of(machine, (int32_t)number) : NULL;
 }
 
 static void set_counter(struct machine *machine, const struct cpu *cpu, int64_t name_id,
@@ -143,7 +142,7 @@ void on_message(struct machine *machine, const struct cpu *cpu, struct text mess
     do {
         const char *newline = memchr(message.data + at, '\n', message.length - at);
         size_t end = newline ? (size_t)(newline - message.data) : message.length;
-        add_piece(machine, cpu ? cpu->number : -1, (struct text){message.data + at, end - at});
+        add_piece(machine, cpu ? cpu->number : NO_CPU, (struct text){message.data + at, end - at});
         at = end + 1;
     } while (at < message.length);
 }

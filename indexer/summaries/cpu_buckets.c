@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "indexer/readers/event.h"
+#include "common/bounds.h"
 
 enum {
     MAX_BUCKETS = 1000,

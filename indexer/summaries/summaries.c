@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/bounds.h"
 #include "common/map.h"
 #include "indexer/summaries/cpu_buckets.h"
 #include "indexer/summaries/histogram.h"
@@ -14,8 +15,7 @@ enum {
 
 struct call_summary {
     char *name;
-    int64_t calls, errors;
-    uint64_t total_dur;
+    int64_t calls, errors, total_dur;
     struct histogram complete;
 };
 
@@ -77,7 +77,7 @@ static void add_calls(struct summaries *summaries, const struct row_batch *rows)
         summary->calls++;
         summaries->has_returns |= call->ret != UNKNOWN;
         summary->errors += call->ret < 0 && call->ret >= -MAX_ERROR;
-        summary->total_dur += (uint64_t)call->dur;
+        summary->total_dur = saturated_sum(summary->total_dur, call->dur);
         if (call->status_id == STATUS_COMPLETE) {
             histogram_add(&summary->complete, call->dur);
         }
@@ -95,9 +95,7 @@ static void add_wait(struct summaries *summaries, const struct thread_state_row 
         map_put(&summaries->waits_by_thread, (uint64_t)wait->thread_id, summary);
     }
     summary->waits++;
-    if (__builtin_add_overflow(summary->total_dur, wait->dur, &summary->total_dur)) {
-        summary->total_dur = INT64_MAX;
-    }
+    summary->total_dur = saturated_sum(summary->total_dur, wait->dur);
     if (wait->dur > summary->max_dur) {
         summary->max_dur = wait->dur;
         summary->max_ts = wait->key.ts;
@@ -141,7 +139,7 @@ static void transfer_call(struct codec *codec, struct call_summary *summary)
     codec_string(codec, &summary->name);
     TRANSFER_TALLY(codec, summary->calls);
     TRANSFER_WITHIN(codec, summary->errors, 0, summary->calls);
-    TRANSFER(codec, summary->total_dur);
+    TRANSFER_WITHIN(codec, summary->total_dur, 0, INT64_MAX);
     histogram_transfer(&summary->complete, codec);
     codec_require(codec, summary->complete.count <= summary->calls);
 }
@@ -161,7 +159,7 @@ static void *transfer_waits(void *context, uint64_t thread_id, void *value)
     return summary;
 }
 
-TRANSFERS_ALL_OF(summaries, 608);
+TRANSFERS_ALL_OF(summaries, 594);
 
 void summaries_transfer(struct summaries *summaries, struct codec *codec)
 {
@@ -188,7 +186,7 @@ static void write_call_summary(const struct call_summary *summary, bool has_retu
         .calls = summary->calls,
         .errors = has_returns ? summary->errors : UNKNOWN,
         .incomplete = summary->calls - complete->count,
-        .total_dur = (int64_t)(summary->total_dur & INT64_MAX),
+        .total_dur = summary->total_dur,
         .min_dur = has_latency ? complete->min : UNKNOWN,
         .p50_dur = has_latency ? histogram_percentile(complete, 50) : UNKNOWN,
         .p90_dur = has_latency ? histogram_percentile(complete, 90) : UNKNOWN,

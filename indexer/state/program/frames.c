@@ -147,7 +147,7 @@ static void report_problem(struct machine *machine, struct binary *binary, struc
     }
     binary->was_reported = true;
     machine_note_fault(machine, UNKNOWN,
-                       &(struct data_issue){"missing_symbols", -1, 0, UNKNOWN, problem});
+                       &(struct data_issue){"missing_symbols", NO_CPU, 0, UNKNOWN, problem});
     if (++machine->frames->warnings <= MAX_WARNINGS + 1) {
         char *message = machine->frames->warnings <= MAX_WARNINGS
                             ? xstrndup(problem.data, problem.length)

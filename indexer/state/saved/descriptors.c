@@ -4,7 +4,7 @@
 #include "indexer/state/file_table.h"
 #include "indexer/state/saved/transfer.h"
 
-TRANSFERS_ALL_OF(path, 24);
+TRANSFERS_ALL_OF(path, 20);
 
 void transfer_path(struct transfer *transfer, struct path **path)
 {
@@ -27,7 +27,7 @@ void transfer_path(struct transfer *transfer, struct path **path)
     transfer_string_id(transfer, &(*path)->id);
 }
 
-TRANSFERS_ALL_OF(entry, 24);
+TRANSFERS_ALL_OF(entry, 22);
 
 static void transfer_entry(struct transfer *transfer, struct entry *entry)
 {
@@ -67,7 +67,7 @@ static void transfer_entries(struct transfer *transfer, struct file_table *table
     map_free(&by_fd, NULL);
 }
 
-TRANSFERS_ALL_OF(file_table, 40);
+TRANSFERS_ALL_OF(file_table, 36);
 
 static void transfer_table(struct transfer *transfer, struct thread *thread)
 {
@@ -87,7 +87,7 @@ static void transfer_table(struct transfer *transfer, struct thread *thread)
     }
 }
 
-TRANSFERS_ALL_OF(folder, 40);
+TRANSFERS_ALL_OF(folder, 34);
 
 static void transfer_folder(struct transfer *transfer, struct thread *thread)
 {

@@ -16,7 +16,7 @@ void transfer_stack_id(struct transfer *transfer, uint32_t *id)
     TRANSFER_WITHIN(transfer->codec, *id, 0, index ? index->last_stack_id : 0);
 }
 
-TRANSFERS_ALL_OF(frame, 16);
+TRANSFERS_ALL_OF(frame, 12);
 
 static void *transfer_frame(void *context, uint64_t position, void *value)
 {
@@ -34,7 +34,7 @@ static void transfer_findings(struct transfer *transfer, struct binary *binary)
     codec_map(transfer->codec, &binary->frames, transfer_frame, transfer);
 }
 
-TRANSFERS_ALL_OF(binary, 128);
+TRANSFERS_ALL_OF(binary, 117);
 
 /* `binary` is NULL when loading. */
 static void transfer_binary(struct transfer *transfer, struct binary *binary)
@@ -87,7 +87,7 @@ static void *transfer_stack(void *transfer, uint64_t key, void *value)
     return id;
 }
 
-TRANSFERS_ALL_OF(frame_index, 296);
+TRANSFERS_ALL_OF(frame_index, 281);
 
 void transfer_frames(struct transfer *transfer)
 {

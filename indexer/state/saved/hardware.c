@@ -1,11 +1,10 @@
 /* Saves and loads CPUs, their interrupts, and disk requests. */
-#include "indexer/readers/event.h"
 #include "indexer/state/block_layer.h"
 #include "indexer/state/cpus.h"
 #include "indexer/state/interrupts.h"
 #include "indexer/state/saved/transfer.h"
 
-TRANSFERS_ALL_OF(interrupt, 72);
+TRANSFERS_ALL_OF(interrupt, 60);
 
 static void transfer_interrupt(struct transfer *transfer, struct interrupt *interrupt)
 {
@@ -53,7 +52,7 @@ static void transfer_occupants(struct transfer *transfer, struct cpu *cpu)
     }
 }
 
-TRANSFERS_ALL_OF(cpu, 792);
+TRANSFERS_ALL_OF(cpu, 680);
 
 static void transfer_cpu(struct transfer *transfer, struct cpu *cpu)
 {
@@ -82,7 +81,7 @@ void transfer_cpus(struct transfer *transfer)
     }
 }
 
-TRANSFERS_ALL_OF(interrupt_name, 24);
+TRANSFERS_ALL_OF(interrupt_name, 20);
 
 static void *transfer_interrupt_name(void *context, uint64_t key, void *value)
 {
@@ -113,7 +112,7 @@ void transfer_interrupt_names(struct transfer *transfer)
     }
 }
 
-TRANSFERS_ALL_OF(request, 152);
+TRANSFERS_ALL_OF(request, 140);
 
 static void transfer_request(struct transfer *transfer, struct request *request)
 {
@@ -162,7 +161,7 @@ static void *transfer_device(void *context, uint64_t number, void *value)
     return device;
 }
 
-TRANSFERS_ALL_OF(block_layer, 163864);
+TRANSFERS_ALL_OF(block_layer, 135192);
 
 void transfer_block_layer(struct transfer *transfer)
 {

@@ -1,7 +1,6 @@
 /* Saves and loads the machine: its own members here, and its parts in the files beside this. */
 #include <stdlib.h>
 
-#include "indexer/readers/event.h"
 #include "indexer/state/call_types.h"
 #include "indexer/state/saved/transfer.h"
 #include "indexer/state/strings.h"
@@ -120,7 +119,7 @@ static void transfer_bits(struct codec *codec, bit_set *set, size_t highest)
     }
 }
 
-TRANSFERS_ALL_OF(open_loss, 56);
+TRANSFERS_ALL_OF(open_loss, 52);
 
 static void transfer_open_loss(struct transfer *transfer, struct open_loss *loss)
 {
@@ -160,7 +159,7 @@ static void transfer_issues(struct transfer *transfer)
     }
 }
 
-TRANSFERS_ALL_OF(log_piece, 40);
+TRANSFERS_ALL_OF(log_piece, 36);
 
 static void transfer_log_pieces(struct transfer *transfer)
 {
@@ -189,7 +188,7 @@ static void *transfer_namesakes(void *codec, uint64_t vtid, void *value)
     return namesakes;
 }
 
-TRANSFERS_ALL_OF(machine, 784 + TABLE_COUNT * sizeof(struct key_counter));
+TRANSFERS_ALL_OF(machine, 763 + TABLE_COUNT * sizeof(struct key_counter));
 
 static void transfer_parts(struct transfer *transfer)
 {
@@ -221,7 +220,7 @@ static void transfer_parts(struct transfer *transfer)
 void machine_transfer(struct machine *machine, struct codec *codec, int64_t latest_ts)
 {
     struct transfer transfer = {.codec = codec, .machine = machine};
-    TRANSFER_WITHIN(codec, machine->now, 0, latest_ts < MAX_LOADED_TS ? latest_ts : MAX_LOADED_TS);
+    TRANSFER_WITHIN(codec, machine->now, 0, latest_ts);
     transfer_parts(&transfer);
     struct links *const all[] = {
         &transfer.call_types, &transfer.paths,     &transfer.file_tables, &transfer.folders,

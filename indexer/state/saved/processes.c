@@ -49,7 +49,7 @@ static bool transfer_pid(struct transfer *transfer, struct process *process)
     return true;
 }
 
-TRANSFERS_ALL_OF(process, 216);
+TRANSFERS_ALL_OF(process, 201);
 
 static void transfer_process(struct transfer *transfer, struct process *process)
 {
@@ -61,7 +61,7 @@ static void transfer_process(struct transfer *transfer, struct process *process)
     TRANSFER(codec, process->founder_tid);
     transfer_optional_time(transfer, &process->start_ts);
     transfer_optional_time(transfer, &process->end_ts);
-    TRANSFER_WITHIN(codec, process->cpu_dur, 0, MAX_LOADED_TS);
+    TRANSFER_WITHIN(codec, process->cpu_dur, 0, INT64_MAX);
     TRANSFER(codec, process->vpid);
     TRANSFER(codec, process->pid_ns);
     TRANSFER_FLAG(codec, process->logs_own_pid);

@@ -12,7 +12,7 @@ static void transfer_split(struct transfer *transfer, struct time_split *split)
     TRANSFER_TALLY(transfer->codec, split->doubts);
 }
 
-TRANSFERS_ALL_OF(span, 112);
+TRANSFERS_ALL_OF(span, 103);
 
 static void transfer_span(struct transfer *transfer, struct span *span)
 {
@@ -46,7 +46,7 @@ void transfer_thread_program(struct transfer *transfer, struct thread *thread)
     TRANSFER(codec, thread->lock_wait.stack_id);
 }
 
-TRANSFERS_ALL_OF(mapping, 48);
+TRANSFERS_ALL_OF(mapping, 41);
 
 static void transfer_mappings(struct transfer *transfer, struct address_space *space)
 {
@@ -70,7 +70,7 @@ static void transfer_mappings(struct transfer *transfer, struct address_space *s
     }
 }
 
-TRANSFERS_ALL_OF(waiting_frame, 16);
+TRANSFERS_ALL_OF(waiting_frame, 12);
 
 static void transfer_waiting_frames(struct transfer *transfer, struct address_space *space)
 {
@@ -90,7 +90,7 @@ static void transfer_waiting_frames(struct transfer *transfer, struct address_sp
     }
 }
 
-TRANSFERS_ALL_OF(address_space, 80);
+TRANSFERS_ALL_OF(address_space, 76);
 
 static void transfer_address_space(struct transfer *transfer, struct process *process)
 {
@@ -117,7 +117,7 @@ static void transfer_order(struct transfer *transfer, int64_t *order, int64_t le
     }
 }
 
-TRANSFERS_ALL_OF(block, 72);
+TRANSFERS_ALL_OF(block, 60);
 
 /* All but its address. */
 static void transfer_block(struct transfer *transfer, struct block *block)
@@ -143,7 +143,7 @@ static void *transfer_block_at(void *transfer, uint64_t address, void *value)
     return block;
 }
 
-TRANSFERS_ALL_OF(displaced, 80);
+TRANSFERS_ALL_OF(displaced, 68);
 TRANSFERS_ALL_OF(heap, 96);
 
 static void transfer_heap(struct transfer *transfer, struct heap **owned)

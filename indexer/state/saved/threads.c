@@ -5,7 +5,7 @@
 #include "indexer/state/saved/transfer.h"
 #include "indexer/state/threads.h"
 
-TRANSFERS_ALL_OF(waker, 40);
+TRANSFERS_ALL_OF(waker, 36);
 
 static void transfer_waker(struct transfer *transfer, struct waker *waker)
 {
@@ -41,7 +41,7 @@ static void transfer_arguments(struct transfer *transfer, struct call *call)
     }
 }
 
-TRANSFERS_ALL_OF(call, 224);
+TRANSFERS_ALL_OF(call, 202);
 
 static void transfer_call(struct transfer *transfer, struct call *call)
 {
@@ -118,7 +118,7 @@ void transfer_idle_thread(struct transfer *transfer, struct thread *thread)
     }
 }
 
-TRANSFERS_ALL_OF(thread, 808);
+TRANSFERS_ALL_OF(thread, 740);
 
 void transfer_live_thread(struct transfer *transfer, struct thread *thread)
 {

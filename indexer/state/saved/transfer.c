@@ -37,7 +37,7 @@ void transfer_key(struct transfer *transfer, struct row_key *key)
     }
 }
 
-TRANSFERS_ALL_OF(interval, 32);
+TRANSFERS_ALL_OF(interval, 27);
 
 void transfer_interval(struct transfer *transfer, struct interval *interval)
 {

@@ -9,9 +9,6 @@
 #include "common/codec.h"
 #include "indexer/state/model.h"
 
-/* 73 years, so that a few durations can be added up. */
-#define MAX_LOADED_TS (INT64_C(1) << 61)
-
 enum {
     /* Of 32-bit ids, with room to count on. */
     MAX_LOADED_ID = INT32_MAX,

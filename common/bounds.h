@@ -1,0 +1,22 @@
+/* What holds for every trace, so that each part of the program can count on it. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    NO_CPU = -1,
+    MAX_CPUS = 65536, /* readers refuse a larger CPU number */
+};
+
+/*
+ * No time from the first event is later, which the replay sees to, and so any four durations can be
+ * added up. It leaves room for a clock that is set from 1970 to today.
+ */
+#define MAX_TRACE_DUR ((INT64_C(1) << 61) - 1)
+#define MAX_TRACE_DUR_IN_WORDS "73 years"
+
+/* For totals of any number of durations or counts. `more` is not negative. */
+static inline int64_t saturated_sum(int64_t total, int64_t more)
+{
+    return __builtin_add_overflow(total, more, &total) ? INT64_MAX : total;
+}
