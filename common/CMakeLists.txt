@@ -2,6 +2,7 @@ add_library(tracelite_common STATIC
   buffer.c
   codec.c
   error.c
+  guard.c
   io.c
   library.c
   map.c

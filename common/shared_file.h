@@ -15,7 +15,10 @@ struct lock_wait {
 /* The connection waits for a lock for a minute, or for $TRACELITE_LOCK_WAIT seconds. */
 void shared_file_wait(sqlite3 *db, const struct lock_wait *wait);
 
-/* Opens a file to write it. `wait` may be NULL, or must last until sqlite3_close(). */
+/* Refuses a journal, WAL or WAL index that would lead SQLite to any other file. */
+bool shared_file_check_sides(const char *path, struct error *error);
+
+/* Opens a file to write it, guarded. `wait` may be NULL, or must last until sqlite3_close(). */
 sqlite3 *shared_file_open(const char *path, const struct lock_wait *wait, struct error *error);
 
 /* Undoes an interrupted change, which only a connection that can write does. */

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <stddef.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
 
 bool sql_error(sqlite3 *db, struct error *error)
 {
@@ -17,6 +19,36 @@ bool sql_error(sqlite3 *db, struct error *error)
         return error_set(error, "its folder is read-only, and SQLite needs a journal there");
     }
     return error_set(error, "%s", sqlite3_errmsg(db));
+}
+
+sqlite3 *sql_open(const char *path, int flags, struct error *error)
+{
+    /* A relative path could begin with "file:", which SQLite would take for a URI. */
+    char *plain = xasprintf("%s%s", path[0] == '/' ? "" : "./", path);
+    sqlite3 *db = NULL;
+    int status = sqlite3_open_v2(plain, &db, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    free(plain);
+    if (status != SQLITE_OK) {
+        sql_error(db, error);
+        sqlite3_close(db);
+        return NULL;
+    }
+    return db;
+}
+
+bool sql_copy(sqlite3 *original, const char *path, struct error *error)
+{
+    sqlite3 *copy = sql_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+    bool is_open =
+        copy && sql_run(copy, error, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    sqlite3_backup *backup = is_open ? sqlite3_backup_init(copy, "main", original, "main") : NULL;
+    bool is_copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+    sqlite3_backup_finish(backup);
+    if (is_open && !is_copied) {
+        sql_error(copy, error);
+    }
+    sqlite3_close(copy);
+    return is_copied;
 }
 
 bool sql_run(sqlite3 *db, struct error *error, const char *format, ...)

@@ -9,6 +9,12 @@
 /* Sets the error from the connection's last one, and returns false. */
 bool sql_error(sqlite3 *db, struct error *error);
 
+/* With no guard, so only for a file that the program has made. `flags` are SQLITE_OPEN_*. */
+sqlite3 *sql_open(const char *path, int flags, struct error *error);
+
+/* Copies `main` into a new or empty file, with no journal and no sync. */
+bool sql_copy(sqlite3 *original, const char *path, struct error *error);
+
 /* Runs one or more statements. */
 bool sql_run(sqlite3 *db, struct error *error, const char *format, ...);
 

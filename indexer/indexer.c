@@ -5,13 +5,13 @@
 
 #include "common/io.h"
 #include "common/shared_file.h"
-#include "common/sql.h"
 #include "common/time_spec.h"
 #include "indexer/dialects/call_names.h"
 #include "indexer/dialects/dialect.h"
 #include "indexer/readers/live/live.h"
 #include "indexer/settings.h"
 #include "indexer/stages.h"
+#include "schema/format.h"
 
 /* The database that an append extends. */
 struct earlier_run {
@@ -247,12 +247,7 @@ static bool read_point(struct job *job, struct error *error)
                                        job->options->on_warning, job->options->context};
     earlier->db = shared_file_open(job->options->output, &earlier->wait, error);
     earlier->state.is_loading = true;
-    if (!earlier->db) {
-        return false;
-    }
-    /* A trigger that anyone may have put there would see provisional rows come and go. */
-    sqlite3_db_config(earlier->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-    return sql_run(earlier->db, error, "PRAGMA foreign_keys = OFF; PRAGMA cell_size_check = ON") &&
+    return earlier->db && format_check(earlier->db, "main", error) &&
            point_row_read(&earlier->point, earlier->db, error) &&
            point_row_unpack(&earlier->point, &earlier->state.bytes, error);
 }

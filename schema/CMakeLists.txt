@@ -1,4 +1,6 @@
 add_library(tracelite_schema STATIC
+  format.c
+  migrations.c
   row_batch.c
   rows.c
   words.c

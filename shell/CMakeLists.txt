@@ -21,6 +21,7 @@ add_library(tracelite_shell STATIC
   commands/shell.c
   commands/state.c
   database.c
+  database_file.c
   diff/diff.c
   display.c
   each/each.c

@@ -1,5 +1,6 @@
 #include "shell/session.h"
 
+#include "common/guard.h"
 #include "shell/database.h"
 
 const struct option_spec window_options[] = {
@@ -17,8 +18,8 @@ static int authorize(void *context, int action, const char *first, const char *s
     if (action == SQLITE_READ && !helpers_are_compiling(session->helpers)) {
         warnings_note_read(&session->warnings, schema, first, second, view);
     }
-    bool is_permitted = database_permits(action, first, second) ||
-                        (action == SQLITE_ATTACH && session->is_attaching);
+    bool is_permitted =
+        guard_permits(action, first, second) || (action == SQLITE_ATTACH && session->is_attaching);
     return is_permitted ? SQLITE_OK : SQLITE_DENY;
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "common/shared_file.h"
 #include "common/sql.h"
 #include "indexer/store/bulk/attach.h"
 #include "schema/format.h"
@@ -23,17 +22,18 @@ struct assembly {
 
 sqlite3 *assemble_begin(const char *path, struct error *error)
 {
-    sqlite3 *db = shared_file_open(path, NULL, error);
+    sqlite3 *db = sql_open(path, SQLITE_OPEN_READWRITE, error);
     /*
      * The file has no name yet, so it needs no journal; it is synced when it gets one. The first
      * table settles the text encoding and the record format in the header.
      */
-    if (db && !sql_run(db, error,
-                       "PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                       "PRAGMA foreign_keys = OFF; PRAGMA cache_size = -%d;"
-                       "PRAGMA auto_vacuum = NONE; PRAGMA application_id = %d;"
-                       "PRAGMA user_version = %d; ANALYZE",
-                       PAGE_SIZE_BYTES, CACHE_KIB, FORMAT_APPLICATION_ID, FORMAT_VERSION)) {
+    if (db &&
+        !(sql_run(db, error,
+                  "PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                  "PRAGMA foreign_keys = OFF; PRAGMA cache_size = -%d;"
+                  "PRAGMA auto_vacuum = NONE; ANALYZE",
+                  PAGE_SIZE_BYTES, CACHE_KIB) &&
+          format_stamp(db, error))) {
         sqlite3_close(db);
         return NULL;
     }

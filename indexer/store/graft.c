@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "common/guard.h"
 #include "common/sql.h"
 #include "indexer/store/assemble.h"
 #include "schema/format.h"
@@ -64,13 +65,17 @@ static bool redefine_event_tables(sqlite3 *db, struct error *error)
         " WHERE n.name GLOB 'event_*' AND n.sql <> o.sql";
     int64_t count = 0;
     int64_t version = 0;
-    return sql_integer(db, &count, error, "SELECT count(*) FROM (%s)", changes) &&
-           sql_integer(db, &version, error, "PRAGMA main.schema_version") &&
-           (count == 0 ||
-            (sql_run(db, error, "PRAGMA writable_schema = ON") &&
-             run_written(sql_prepare(db, error, "%s", changes), error) &&
-             sql_run(db, error, "PRAGMA main.schema_version = %d; PRAGMA writable_schema = RESET",
-                     (int)(version + 1))));
+    guard_lift(db);
+    bool done =
+        sql_integer(db, &count, error, "SELECT count(*) FROM (%s)", changes) &&
+        sql_integer(db, &version, error, "PRAGMA main.schema_version") &&
+        (count == 0 ||
+         (sql_run(db, error, "PRAGMA writable_schema = ON") &&
+          run_written(sql_prepare(db, error, "%s", changes), error) &&
+          sql_run(db, error, "PRAGMA main.schema_version = %d; PRAGMA writable_schema = RESET",
+                  (int)(version + 1))));
+    guard_restore(db);
+    return done;
 }
 
 static bool renew_event_tables(const struct graft *graft, struct error *error)
@@ -147,9 +152,9 @@ static bool renew_index_statistics(const struct graft *graft, struct error *erro
 static bool apply(const struct graft *graft, struct error *error)
 {
     sqlite3 *db = graft->db;
-    return check_point(graft, error) && renew_event_tables(graft, error) &&
-           provisional_remove(graft->replaced, db, error) && copy_rows(graft, error) &&
-           provisional_rename_threads(graft->replaced, db, error) &&
+    return format_migrate(db, error) && check_point(graft, error) &&
+           renew_event_tables(graft, error) && provisional_remove(graft->replaced, db, error) &&
+           copy_rows(graft, error) && provisional_rename_threads(graft->replaced, db, error) &&
            renew_index_statistics(graft, error) &&
            sql_run(db, error,
                    "DELETE FROM main.resume_point;"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/guard.h"
 #include "common/shared_file.h"
 #include "common/sql.h"
 #include "common/temporary.h"
@@ -35,10 +36,12 @@ static bool fail(const struct store *store, struct error *error)
 /* Once both connections have it open, the scratch file needs no name, and no kill can leave it. */
 static bool attach_as_scratch(struct store *store, struct error *error)
 {
+    guard_lift(store->options.grown);
     bool is_attached = sql_run(store->options.grown, error,
                                "ATTACH %Q AS scratch; PRAGMA scratch.journal_mode = OFF;"
                                "PRAGMA scratch.synchronous = OFF",
                                sqlite3_db_filename(store->db, "main"));
+    guard_restore(store->options.grown);
     temporary_remove(store->temporary_path);
     store->temporary_path = NULL;
     return is_attached;

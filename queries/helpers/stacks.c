@@ -110,13 +110,16 @@ void format_stack(sqlite3_context *context, int count, sqlite3_value **arguments
 {
     (void)count;
     struct error error;
+    struct helpers *helpers = sqlite3_user_data(context);
     sqlite3_stmt *frame =
-        helpers_prepare(sqlite3_user_data(context),
-                        "SELECT iif(parent_id < s.id, parent_id, 0),"
-                        " name || coalesce(':' || iif(is_entry, NULL, line), ''), is_kernel"
-                        " FROM main.stack_rows s"
-                        " LEFT JOIN main.frames f ON f.id = frame_id WHERE s.id = ?",
-                        &error);
+        !helpers_coverage(helpers, &error)
+            ? NULL
+            : helpers_prepare(helpers,
+                              "SELECT iif(parent_id < s.id, parent_id, 0),"
+                              " name || coalesce(':' || iif(is_entry, NULL, line), ''), is_kernel"
+                              " FROM main.stack_rows s"
+                              " LEFT JOIN main.frames f ON f.id = frame_id WHERE s.id = ?",
+                              &error);
     int64_t limit = sqlite3_value_int64(arguments[1]);
     struct stack_text stack = {.limit = limit > 0 ? limit : INT64_MAX};
     for (int64_t id = sqlite3_value_int64(arguments[0]); frame && id != 0;) {

@@ -80,7 +80,11 @@ static int connect_table(sqlite3 *db, void *data, int count, const char *const *
                          sqlite3_vtab **result, char **message)
 {
     (void)count;
-    (void)words;
+    /* The words are the module, the schema and the table, which a file could name as it likes. */
+    if (sqlite3_stricmp(words[0], words[2]) != 0) {
+        *message = sqlite3_mprintf("%s cannot be stored as the table %s", words[0], words[2]);
+        return SQLITE_ERROR;
+    }
     struct table *table = xcalloc(1, sizeof *table);
     table->module = *(const struct module_data *)data;
     struct error error;
@@ -243,6 +247,9 @@ static int filter(sqlite3_vtab_cursor *base, int sought_column, const char *used
         table->base.zErrMsg = sqlite3_mprintf("%s needs its arguments: %s(%s)", function->name,
                                               function->name, function->arguments);
         return SQLITE_ERROR;
+    }
+    if (!helpers_coverage(helpers, &error)) {
+        return fail(table, &error);
     }
     for (int i = 0; i < table->argument_count; i++) {
         if (sqlite3_value_type(values[i]) == SQLITE_NULL) {

@@ -4,12 +4,25 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "schema/format.h"
+
 static int64_t clamp(int64_t value, int64_t lowest, int64_t highest)
 {
     if (value > highest) {
         value = highest;
     }
     return value < lowest ? lowest : value;
+}
+
+/* The program migrates a file before the helpers see it. Another SQLite client does not. */
+static bool check_version(sqlite3 *db, struct error *error)
+{
+    int version = format_check(db, "main", error);
+    return version == format_version() ||
+           (version && error_set(error,
+                                 "it has format version %d, and the helpers read %d;"
+                                 " 'tracelite extract OLD.db -o NEW.db' makes a copy that has that",
+                                 version, format_version()));
 }
 
 const struct coverage *helpers_coverage(struct helpers *helpers, struct error *error)
@@ -23,10 +36,12 @@ const struct coverage *helpers_coverage(struct helpers *helpers, struct error *e
     helpers->has_coverage = false;
     helpers->data_version = version;
     sqlite3_stmt *trace =
-        helpers_prepare(helpers,
-                        "SELECT start_ns, clock_ns, dur, start_time IS NOT NULL, from_ts,"
-                        " coalesce(to_ts, dur + 1) FROM main.trace",
-                        error);
+        !check_version(helpers->db, error)
+            ? NULL
+            : helpers_prepare(helpers,
+                              "SELECT start_ns, clock_ns, dur, start_time IS NOT NULL, from_ts,"
+                              " coalesce(to_ts, dur + 1) FROM main.trace",
+                              error);
     if (trace && sqlite3_step(trace) == SQLITE_ROW) {
         struct coverage *coverage = &helpers->coverage;
         coverage->span = (struct trace_span){
@@ -44,7 +59,7 @@ const struct coverage *helpers_coverage(struct helpers *helpers, struct error *e
     }
     sqlite3_finalize(trace);
     if (!helpers->has_coverage) {
-        error_wrap(error, "the main database is not one of tracelite's");
+        error_wrap(error, "cannot use the main database");
     }
     return helpers->has_coverage ? &helpers->coverage : NULL;
 }

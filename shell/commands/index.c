@@ -133,17 +133,6 @@ static bool print_summary(const char *path, int64_t elapsed_ns, struct error *er
     return done;
 }
 
-/* Refuses what is no database of ours, or cannot be written, as the other commands do. */
-static bool check_appendable(const char *path, struct error *error)
-{
-    if (access(path, F_OK) != 0) {
-        return true;
-    }
-    sqlite3 *connection = database_open_to_write(path, error);
-    sqlite3_close(connection);
-    return connection != NULL;
-}
-
 static bool index_to(const char *output, const char *events, const struct index_settings *settings,
                      const word_list *traces, struct error *error)
 {
@@ -168,7 +157,8 @@ static bool index_to(const char *output, const char *events, const struct index_
         .on_warning = show_warning,
         .context = &bar,
     };
-    if ((settings->append || settings->follow) && !check_appendable(output, error)) {
+    if ((settings->append || settings->follow) && access(output, F_OK) == 0 &&
+        !database_check_writable(output, error)) {
         return false;
     }
     if (settings->follow) {

@@ -53,7 +53,6 @@ static bool list_notes(const char *path, const struct note_settings *settings, s
     return done;
 }
 
-/* One statement is one transaction. */
 static bool insert_note(sqlite3 *connection, const struct window_settings *time, const char *text,
                         struct error *error)
 {
@@ -62,8 +61,8 @@ static bool insert_note(sqlite3 *connection, const struct window_settings *time,
     if (!resolve_range(helpers_register(connection, error), time, &from_ts, &to_ts, error)) {
         return false;
     }
-    sqlite3_stmt *insert =
-        sql_prepare(connection, error, "INSERT INTO main.notes (ts, dur, text) VALUES (?, ?, ?)");
+    sqlite3_stmt *insert = sql_prepare(
+        connection, error, "INSERT OR ABORT INTO main.notes (ts, dur, text) VALUES (?, ?, ?)");
     if (!insert) {
         return false;
     }
@@ -74,12 +73,8 @@ static bool insert_note(sqlite3 *connection, const struct window_settings *time,
     struct buffer valid = {0};
     append_valid_text(&valid, text_of(text));
     sqlite3_bind_text(insert, 3, buffer_release(&valid), -1, free);
-    int status = sqlite3_step(insert);
-    if (status != SQLITE_DONE) {
-        sql_error(connection, error);
-    }
-    sqlite3_finalize(insert);
-    return status == SQLITE_DONE;
+    sqlite3_step(insert);
+    return sql_finish(insert, true, error) && sql_run(connection, error, "COMMIT");
 }
 
 static enum exit_status run_note(const void *given, const word_list *arguments, struct error *error)
@@ -94,7 +89,7 @@ static enum exit_status run_note(const void *given, const word_list *arguments, 
         error_set(error, "the note is empty");
         return EXIT_WRONG_USAGE;
     }
-    sqlite3 *connection = database_open_to_write(path, error);
+    sqlite3 *connection = database_begin_change(path, error);
     bool done = connection && (insert_note(connection, &settings->time, text, error) ||
                                error_wrap(error, "cannot add the note to %s", path));
     sqlite3_close(connection);

@@ -2,18 +2,11 @@
 
 #include <unistd.h>
 
+#include "common/guard.h"
 #include "common/shared_file.h"
 #include "common/sql.h"
 #include "common/temporary.h"
-#include "shell/database.h"
 #include "shell/sql/diagnosis.h"
-
-static int keep_to_this_database(void *unused, int action, const char *first, const char *second,
-                                 const char *schema, const char *view)
-{
-    (void)unused, (void)schema, (void)view;
-    return database_permits(action, first, second) ? SQLITE_OK : SQLITE_DENY;
-}
 
 /* SQLite keeps a database with no name in its cache, and what overflows that in a scratch file. */
 static bool open_scratch_session(struct session *session, struct error *error)
@@ -22,9 +15,8 @@ static bool open_scratch_session(struct session *session, struct error *error)
         return sql_error(session->connection, error);
     }
     sqlite3 *connection = session->connection;
-    sqlite3_db_config(connection, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    sqlite3_set_authorizer(connection, keep_to_this_database, NULL);
-    session->helpers = helpers_register(connection, error);
+    session->helpers =
+        guard_connection(connection, error) ? helpers_register(connection, error) : NULL;
     session->warnings = (struct warnings){.connection = connection, .helpers = session->helpers};
     return session->helpers != NULL;
 }
@@ -97,21 +89,6 @@ bool results_add(struct results *results, const struct datum *values, struct err
                      sqlite3_errmsg(results->session.connection));
 }
 
-static bool copy_database(sqlite3 *original, const char *path, struct error *error)
-{
-    sqlite3 *copy = NULL;
-    bool is_open = (sqlite3_open(path, &copy) == SQLITE_OK || sql_error(copy, error)) &&
-                   sql_run(copy, error, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
-    sqlite3_backup *backup = is_open ? sqlite3_backup_init(copy, "main", original, "main") : NULL;
-    bool is_copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
-    sqlite3_backup_finish(backup);
-    if (is_open && !is_copied) {
-        sql_error(copy, error);
-    }
-    sqlite3_close(copy);
-    return is_copied;
-}
-
 static bool save(sqlite3 *connection, const char *path, bool replaces, struct error *error)
 {
     int fd = -1;
@@ -121,7 +98,7 @@ static bool save(sqlite3 *connection, const char *path, bool replaces, struct er
     }
     close(fd);
     bool is_saved =
-        (copy_database(connection, draft, error) || error_wrap(error, "cannot write %s", path)) &&
+        (sql_copy(connection, draft, error) || error_wrap(error, "cannot write %s", path)) &&
         shared_file_publish(draft, path, replaces, error);
     if (!is_saved) {
         temporary_remove(draft);

@@ -56,9 +56,9 @@ static bool lay_out(struct destination *output, struct error *error)
         sql_run(output->db, error,
                 "PRAGMA page_size = %d; PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF;"
                 "PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF;"
-                "PRAGMA cache_size = -%d; BEGIN; PRAGMA application_id = %d;"
-                "PRAGMA user_version = %d",
-                PAGE_SIZE_BYTES, CACHE_KIB, FORMAT_APPLICATION_ID, FORMAT_VERSION);
+                "PRAGMA cache_size = -%d; BEGIN",
+                PAGE_SIZE_BYTES, CACHE_KIB) &&
+        format_stamp(output->db, error);
     for (const struct embedded_file *file = schema_files; done && file->name; file++) {
         done = sql_run(output->db, error, "%s", file->text);
     }
@@ -67,15 +67,8 @@ static bool lay_out(struct destination *output, struct error *error)
 
 bool destination_open(struct destination *output, const char *path, struct error *error)
 {
-    /* A relative path could begin with "file:", which SQLite would take for a URI. */
-    char *plain = xasprintf("%s%s", path[0] == '/' ? "" : "./", path);
-    int status =
-        sqlite3_open_v2(plain, &output->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    free(plain);
-    if (status != SQLITE_OK) {
-        return output_error(output, error);
-    }
-    return lay_out(output, error) || error_wrap(error, "while writing the output");
+    output->db = sql_open(path, SQLITE_OPEN_READWRITE, error);
+    return (output->db && lay_out(output, error)) || error_wrap(error, "while writing the output");
 }
 
 static struct map *referred_ids(struct destination *output, const char *table)

@@ -266,8 +266,7 @@ static void the_extension_loads_into_a_stock_connection(void **state)
     sqlite3_enable_load_extension(other, 1);
     assert_int_equal(sqlite3_load_extension(other, BUILD_FOLDER "/tracelite", NULL, NULL),
                      SQLITE_OK);
-    expect_sql_error(&(struct db){.sql = other}, "SELECT * FROM cpus_at(0)",
-                     "not one of tracelite's");
+    expect_sql_error(&(struct db){.sql = other}, "SELECT * FROM cpus_at(0)", "not a tracelite one");
     sqlite3_close(other);
 }
 

@@ -23,7 +23,7 @@ const char *sample_database(const char *name, const char *sql)
     assert_int_equal(sqlite3_open(path, &connection), SQLITE_OK);
     execute(connection, formatted("PRAGMA synchronous = OFF; PRAGMA application_id = %d;"
                                   "PRAGMA user_version = %d",
-                                  FORMAT_APPLICATION_ID, FORMAT_VERSION));
+                                  FORMAT_APPLICATION_ID, format_version()));
     for (const struct embedded_file *file = schema_files; file->name; file++) {
         execute(connection, file->text);
     }
