@@ -95,6 +95,9 @@ static bool scan_decimal(struct scanner *in, struct decimal *number)
             return refuse(in, TOO_LARGE);
         }
     }
+    if (has_whole && *in->at == ',') {
+        return refuse(in, "write a fraction with a point, as in 1.5s, and no commas");
+    }
     number->has_point = take(in, ".");
     return number->has_point ? at_digit(in) && scan_fraction(in, number) : has_whole;
 }
@@ -295,11 +298,17 @@ struct matches {
     const struct trace_span *span;
     int count;
     int64_t ts;
+    bool is_skipped; /* the clocks went forward over it, during the trace */
 };
+
+static bool is_inside(const struct trace_span *span, wide_ns ts)
+{
+    return ts >= 0 && ts <= span->dur;
+}
 
 static void consider(struct matches *matches, wide_ns ts)
 {
-    if (ts >= 0 && ts <= matches->span->dur && (matches->count == 0 || ts != matches->ts)) {
+    if (is_inside(matches->span, ts) && (matches->count == 0 || ts != matches->ts)) {
         matches->count++;
         matches->ts = (int64_t)ts;
     }
@@ -308,15 +317,20 @@ static void consider(struct matches *matches, wide_ns ts)
 /* `reading` is what a clock on the wall shows, counted as if the wall were in UTC. */
 static void consider_reading(struct matches *matches, const struct typed_time *time, time_t reading)
 {
+    bool exists = false;
+    bool is_near = false;
     /* Where the clocks go back, one reading occurs under the offsets of both sides. */
     for (int side = -1; side <= 1; side += 2) {
         time_t offset =
             time->has_zone ? time->zone_seconds : local_offset(reading + side * (DAY / SECOND));
+        wide_ns ts = (wide_ns)(reading - offset) * SECOND + time->ns - matches->span->start_ns;
+        is_near |= is_inside(matches->span, ts);
         if (time->has_zone || local_offset(reading - offset) == offset) {
-            consider(matches,
-                     (wide_ns)(reading - offset) * SECOND + time->ns - matches->span->start_ns);
+            exists = true;
+            consider(matches, ts);
         }
     }
+    matches->is_skipped |= is_near && !exists;
 }
 
 static void consider_wall_clock(struct matches *matches, const struct typed_time *time)
@@ -422,6 +436,12 @@ bool time_spec_resolve(const char *text, const struct trace_span *span, int64_t 
     }
     if (matches.count > 1) {
         return error_set(error, "%s occurs more than once in the trace; add its date and offset",
+                         text);
+    }
+    if (matches.count == 0 && matches.is_skipped) {
+        return error_set(error,
+                         "%s never occurred in this time zone, since the clocks went "
+                         "forward over it; add its offset from UTC",
                          text);
     }
     *ts = matches.ts;

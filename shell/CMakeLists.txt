@@ -20,6 +20,7 @@ add_library(tracelite_shell STATIC
   commands/run.c
   commands/shell.c
   commands/state.c
+  commands/usage.c
   database.c
   database_file.c
   diff/diff.c
@@ -96,6 +97,7 @@ add_library(tracelite_shell STATIC
   sql/quantity.c
   sql/runner.c
   sql/script.c
+  sql/text_times.c
   sql/token.c
   stacks.c
   state.c

@@ -9,6 +9,7 @@
 
 enum {
     DEFAULT_TERMINAL_WIDTH = 80,
+    NARROWEST_MEANING = 24,
 };
 
 struct character {
@@ -152,6 +153,24 @@ void append_wrapped(struct buffer *out, const char *prose, size_t indent, size_t
         prose += word.length + strspn(prose + word.length, " ");
     }
     buffer_append_char(out, '\n');
+}
+
+void append_definition(struct buffer *out, const char *term, const char *meaning, size_t indent,
+                       size_t width)
+{
+    indent = indent + NARROWEST_MEANING > width ? 4 : indent;
+    struct buffer inert = {0};
+    append_inert_text(&inert, text_of(term));
+    buffer_append(out, inert.data, inert.length);
+    size_t used = display_width(text_of(buffer_string(&inert)));
+    if (*meaning) {
+        append_repeated(out, '\n', used + 2 > indent);
+        append_repeated(out, ' ', used + 2 > indent ? indent : indent - used);
+    }
+    inert.length = 0;
+    append_inert_text(&inert, text_of(meaning));
+    append_wrapped(out, buffer_string(&inert), indent, width);
+    buffer_free(&inert);
 }
 
 struct number_text count_format(int64_t count)

@@ -29,6 +29,10 @@ void append_repeated(struct buffer *out, char character, size_t count);
 /* Appends prose in lines of `width`, where `indent` columns are already taken on the first. */
 void append_wrapped(struct buffer *out, const char *prose, size_t indent, size_t width);
 
+/* A line of a list: the term, then its meaning wrapped at `indent`. Makes both inert. */
+void append_definition(struct buffer *out, const char *term, const char *meaning, size_t indent,
+                       size_t width);
+
 struct number_text {
     char text[32];
 };

@@ -8,6 +8,7 @@
 #include "common/temporary.h"
 #include "shell/command_completion.h"
 #include "shell/commands/command.h"
+#include "shell/commands/usage.h"
 #include "shell/display.h"
 #include "shell/message.h"
 #include "shell/output/output.h"
@@ -77,10 +78,11 @@ static bool check_argument_count(const struct command *command, const word_list 
     return true;
 }
 
-/* A suggestion is help enough. */
+/* A suggestion, or another command to try, is help enough. */
 static void point_to_help(const char *command_name, struct error *error)
 {
-    if (error->message[strlen(error->message) - 1] != '?') {
+    if (error->message[strlen(error->message) - 1] != '?' &&
+        !strstr(error->message, "'tracelite ")) {
         error_set(error, "%s; see 'tracelite %s%s--help'", error->message, command_name,
                   *command_name ? " " : "");
     }
@@ -94,7 +96,10 @@ static enum exit_status start_command(const struct command *command, const char 
     enum exit_status status = EXIT_WRONG_USAGE;
     if (options_parse(&command->syntax, words, settings, &line, error)) {
         if (line.wants_help) {
-            status = print_command_help(command, error);
+            struct buffer text = {0};
+            status = command->explain && command->explain(&text, &line.arguments)
+                         ? print_and_free(&text, error)
+                         : print_command_help(command, error);
         } else if (check_argument_count(command, &line.arguments, error)) {
             status = command->run(settings, &line.arguments, error);
         }
@@ -122,7 +127,11 @@ static const struct command *find_command(const char *name, struct error *error)
     error_set(error,
               name[0] == '-' ? "expected a command, not the option %s" : "unknown command '%s'",
               name);
-    suggestion_add_to(&suggestion, "", error);
+    if (is_database_name(name)) {
+        error_set(error, "the command comes first, as in 'tracelite info %s'", name);
+    } else {
+        suggestion_add_to(&suggestion, "", error);
+    }
     point_to_help("", error);
     return NULL;
 }

@@ -55,6 +55,8 @@ bool session_set_window(struct session *session, const struct window_settings *w
         return false;
     }
     warnings_forget(&session->warnings);
+    warnings_check_unit(&session->warnings, window->from);
+    warnings_check_unit(&session->warnings, window->to);
     warnings_check_window(&session->warnings);
     return true;
 }

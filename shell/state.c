@@ -41,6 +41,7 @@ static bool find_instant(struct session *session, const char *time, int64_t *ts,
     if (!kept || !time_spec_resolve(time, &kept->span, ts, error)) {
         return false;
     }
+    warnings_check_unit(&session->warnings, time);
     return (*ts >= kept->from_ts && *ts < kept->to_ts) ||
            error_set(error,
                      "%s is outside %s to %s, which is all that --from and --to kept in this file",

@@ -8,7 +8,12 @@
 #include "shell/display.h"
 #include "shell/message.h"
 #include "shell/sql/helper_calls.h"
+#include "shell/sql/text_times.h"
 #include "shell/words.h"
+
+enum {
+    NS_PER_SECOND = 1000 * 1000 * 1000,
+};
 
 /* What no window narrows. */
 static const struct total {
@@ -133,6 +138,19 @@ static void check_losses(struct warnings *warnings, const char *subject, int64_t
     sqlite3_finalize(row);
 }
 
+void warnings_check_unit(struct warnings *warnings, const char *time)
+{
+    struct error unknown;
+    const struct coverage *kept = time ? helpers_coverage(warnings->helpers, &unknown) : NULL;
+    if (!kept || time[strspn(time, "-0123456789")]) {
+        return;
+    }
+    long long number = strtoll(time + (*time == '-'), NULL, 10);
+    if (number > 0 && number <= kept->span.dur / NS_PER_SECOND) {
+        warn(warnings, "the time %s is in nanoseconds; for seconds, write %ss", time, time);
+    }
+}
+
 void warnings_check_window(struct warnings *warnings)
 {
     int64_t from_ts;
@@ -168,6 +186,22 @@ static void check_helper_calls(struct warnings *warnings, const char *sql,
             check_kept(warnings, "the time asked for", call.from_ts, call.to_ts);
             check_losses(warnings, "the time asked for", call.from_ts, call.to_ts);
         }
+    }
+}
+
+static void check_text_times(struct warnings *warnings, const char *sql,
+                             const word_list *parameters)
+{
+    for (struct text_time found; text_time_next(&sql, parameters, &found);) {
+        int64_t ns;
+        struct error not_a_length;
+        bool is_length =
+            found.quantity == QUANTITY_DURATION && duration_parse(found.time, &ns, &not_a_length);
+        char *instead =
+            is_length ? xasprintf("%lld", (long long)ns) : xasprintf("to_ts('%s')", found.time);
+        warn(warnings, "%.*s is a number of nanoseconds, which the text '%s' is not; write %s",
+             (int)found.column.length, found.column.data, found.time, instead);
+        free(instead);
     }
 }
 
@@ -337,6 +371,7 @@ int warnings_prepare(struct warnings *warnings, const char *sql, const word_list
         check_kept_process(warnings);
         check_reads(warnings, sqlite3_sql(*statement));
         check_helper_calls(warnings, sqlite3_sql(*statement), parameters);
+        check_text_times(warnings, sqlite3_sql(*statement), parameters);
     }
     forget_reads(warnings);
     return status;

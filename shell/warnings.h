@@ -25,6 +25,9 @@ struct warnings {
 /* A warning is given once, until this is called. */
 void warnings_forget(struct warnings *warnings);
 
+/* For a time as it was typed, or NULL: a bare number so small that seconds may have been meant. */
+void warnings_check_unit(struct warnings *warnings, const char *time);
+
 void warnings_check_window(struct warnings *warnings);
 
 /* For an answer about all that the file keeps. Under a window, that has had its own warnings. */

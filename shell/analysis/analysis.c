@@ -10,6 +10,10 @@
 #include "shell/message.h"
 #include "shell/sql/runner.h"
 
+enum {
+    PARAMETER_INDENT = 14,
+};
+
 /* Says of the first need that is not met what is missing, and how to record it. */
 static bool find_lack(struct session *session, const struct analysis *analysis, struct buffer *lack,
                       struct error *error)
@@ -59,6 +63,8 @@ bool analysis_list(struct output *output, struct session *session, struct error 
 {
     static const struct column columns[] = {
         {.name = "analysis"}, {.name = "summary"}, {.name = "parameters"}, {.name = "recorded"}};
+    struct presentation presentation = {.spare_columns = {(const char *[]){"parameters"}, 1, 1}};
+    output->presentation = &presentation;
     output_begin(output, columns, COUNT_OF(columns) - !session);
     bool is_listed = true;
     for (size_t i = 0; is_listed && analysis_at(i); i++) {
@@ -67,8 +73,46 @@ bool analysis_list(struct output *output, struct session *session, struct error 
                     list_one(output, analysis_at(i), lack.length == 0, error);
         buffer_free(&lack);
     }
-    struct error later_failure;
-    return output_end(output, is_listed, is_listed ? error : &later_failure) && is_listed;
+    is_listed = output_end(output, is_listed, error);
+    output->presentation = NULL;
+    if (is_listed && presentation.hidden_count > 0) {
+        print_message("an analysis with --help gives its parameters");
+    }
+    return is_listed;
+}
+
+static void append_parameter_help(struct buffer *out, const struct analysis_parameter *parameter,
+                                  size_t width)
+{
+    struct buffer meaning = {0};
+    buffer_append_string(&meaning, parameter->help);
+    if (parameter->type == PARAMETER_ROWS) {
+        buffer_append_string(&meaning, ", or all");
+    }
+    if (parameter->default_value) {
+        buffer_printf(&meaning, "; by default %s", parameter->default_value);
+    }
+    char *term = xasprintf("  %s", parameter->name);
+    append_definition(out, term, buffer_string(&meaning), PARAMETER_INDENT, width);
+    free(term);
+    buffer_free(&meaning);
+}
+
+void analysis_append_help(struct buffer *out, const struct analysis *analysis, size_t width)
+{
+    append_wrapped(out, analysis->summary, 0, width);
+    if (*analysis->details) {
+        buffer_append_char(out, '\n');
+        append_wrapped(out, analysis->details, 0, width);
+    }
+    buffer_append_string(out, "\nParameters");
+    for (size_t i = 0; i < analysis->one_of.count; i++) {
+        buffer_printf(out, "%s%s", i ? " or " : ", of which it needs ", analysis->one_of.items[i]);
+    }
+    buffer_append_string(out, ":\n");
+    for (size_t i = 0; i < analysis->parameters.count; i++) {
+        append_parameter_help(out, &analysis->parameters.items[i], width);
+    }
 }
 
 /* A number that names nobody is a mistake, and one that names several may be. */
@@ -137,17 +181,7 @@ static void report_omissions(const struct presentation *shown)
         print_message("there are more rows than these %s; the parameter limit=all shows them",
                       count_format((int64_t)shown->row_limit).text);
     }
-    struct buffer names = {0};
-    const word_list *spare = &shown->spare_columns;
-    for (size_t i = spare->count - shown->hidden_count; i < spare->count; i++) {
-        if (!(shown->blank_columns >> i & 1)) {
-            buffer_printf(&names, "%s%s", names.length ? ", " : "", spare->items[i]);
-        }
-    }
-    if (names.length > 0) {
-        print_message("a wider terminal would also show %s", buffer_string(&names));
-    }
-    buffer_free(&names);
+    mention_hidden_columns(shown);
 }
 
 static const char *searched_part(struct session *session)

@@ -40,8 +40,14 @@ struct analysis {
 /* Gives each in the order of their names, counting from 0, and then NULL. */
 const struct analysis *analysis_at(size_t index);
 
+/* NULL if there is none. */
+const struct analysis *analysis_named(const char *name);
+
 /* The error suggests what may have been meant. */
 const struct analysis *analysis_find(const char *name, struct error *error);
+
+/* What it answers and its parameters, in lines of `width`. */
+void analysis_append_help(struct buffer *out, const struct analysis *analysis, size_t width);
 
 /* With a session, which may be NULL, it marks those whose events were not recorded. */
 bool analysis_list(struct output *output, struct session *session, struct error *error);

@@ -144,25 +144,35 @@ const struct analysis *analysis_at(size_t index)
     return index < catalog.count ? &catalog.items[index].analysis : NULL;
 }
 
+const struct analysis *analysis_named(const char *name)
+{
+    size_t index = 0;
+    while (analysis_at(index) && strcmp(analysis_at(index)->name, name) != 0) {
+        index++;
+    }
+    return analysis_at(index);
+}
+
 const struct analysis *analysis_find(const char *name, struct error *error)
 {
+    const struct analysis *analysis = analysis_named(name);
+    if (analysis) {
+        return analysis;
+    }
     struct suggestion suggestion = {.typed = text_of(name)};
     struct buffer longer_names = {0};
-    const struct analysis *analysis;
-    for (size_t i = 0; (analysis = analysis_at(i)) && strcmp(analysis->name, name) != 0; i++) {
+    for (size_t i = 0; (analysis = analysis_at(i)); i++) {
         suggestion_consider(&suggestion, analysis->name);
         if (strlen(name) > 1 && strcasestr(analysis->name, name)) {
             buffer_printf(&longer_names, "%s%s", longer_names.length ? " or " : "", analysis->name);
         }
     }
-    if (!analysis) {
-        error_set(error, "unknown analysis '%s'", name);
-        if (longer_names.length > 0) {
-            error_set(error, "%s; did you mean %s?", error->message, buffer_string(&longer_names));
-        } else if (!suggestion_add_to(&suggestion, "", error)) {
-            error_set(error, "%s; 'tracelite run' lists them", error->message);
-        }
+    error_set(error, "unknown analysis '%s'", name);
+    if (longer_names.length > 0) {
+        error_set(error, "%s; did you mean %s?", error->message, buffer_string(&longer_names));
+    } else if (!suggestion_add_to(&suggestion, "", error)) {
+        error_set(error, "%s; 'tracelite run' lists them", error->message);
     }
     buffer_free(&longer_names);
-    return analysis;
+    return NULL;
 }

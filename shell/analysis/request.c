@@ -39,6 +39,12 @@ static bool read_whole_number(const char *text, int64_t *number)
     return isdigit((unsigned char)*text) && !*end && errno == 0 && *number < INT64_MAX;
 }
 
+bool row_limit_parse(const char *text, int64_t *limit)
+{
+    *limit = -1;
+    return strcmp(text, "all") == 0 || (read_whole_number(text, limit) && *limit > 0);
+}
+
 static bool is_text(const struct analysis_parameter *parameter)
 {
     return parameter->type == PARAMETER_TEXT || parameter->type == PARAMETER_EVENT ||
@@ -70,10 +76,8 @@ static bool read_value(const struct analysis_parameter *parameter, struct parame
         expected = "a length of time such as 10ms";
         is_valid = duration_parse(value->text, &value->number, error) && value->number > 0;
     } else if (parameter->type == PARAMETER_ROWS) {
-        expected = "a number from 1, or all";
-        value->number = -1;
-        is_valid = strcmp(value->text, "all") == 0 ||
-                   (read_whole_number(value->text, &value->number) && value->number > 0);
+        expected = ROW_LIMIT_FORM;
+        is_valid = row_limit_parse(value->text, &value->number);
     } else {
         is_valid = is_text(parameter) || read_whole_number(value->text, &value->number);
     }

@@ -25,3 +25,8 @@ bool request_is_complete(const struct request *request, struct error *error);
 
 /* The statement with no parameter left in it. The caller frees it. */
 char *request_sql(const struct request *request);
+
+#define ROW_LIMIT_FORM "a number from 1, or all"
+
+/* Gives -1 for "all". */
+bool row_limit_parse(const char *text, int64_t *limit);

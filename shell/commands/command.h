@@ -21,6 +21,9 @@ struct command {
 
     /* The settings were zeros before the options filled them. A failure sets `error`. */
     enum exit_status (*run)(const void *settings, const word_list *arguments, struct error *error);
+
+    /* Appends help on what the arguments name, in place of the command's own. May be NULL. */
+    bool (*explain)(struct buffer *out, const word_list *arguments);
 };
 
 extern const struct command extract_command;

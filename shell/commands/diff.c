@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "shell/analysis/request.h"
 #include "shell/commands/command.h"
 #include "shell/diff/diff.h"
 
@@ -8,24 +9,35 @@ enum {
 };
 
 struct diff_settings {
-    uint64_t limit;
+    const char *limit;
     struct output_settings output;
 };
 
 static const struct option_spec diff_options[] = {
-    {"limit", "N", "Show at most N changes; the default is 40.",
-     offsetof(struct diff_settings, limit), .type = OPTION_COUNT, .maximum = INT64_MAX},
+    {"limit", "N", "Show at most N changes, or all; the default is 40.",
+     offsetof(struct diff_settings, limit), .type = OPTION_TEXT},
     {0},
 };
 
 static enum exit_status run_diff(const void *given, const word_list *paths, struct error *error)
 {
     const struct diff_settings *settings = given;
+    int64_t limit = DEFAULT_LIMIT;
+    if (settings->limit && !row_limit_parse(settings->limit, &limit)) {
+        error_set(error, "--limit: expected " ROW_LIMIT_FORM ", not '%s'", settings->limit);
+        return EXIT_WRONG_USAGE;
+    }
+    const char *spare[] = {"percent", "note", "change"};
+    struct presentation presentation = {.spare_columns = {spare, COUNT_OF(spare), 0}};
     struct output output = {.stream = stdout,
-                            .style = output_style_for(&settings->output, STDOUT_FILENO)};
-    uint64_t limit = settings->limit ? settings->limit : DEFAULT_LIMIT;
-    return diff_print(paths->items[0], paths->items[1], limit, &output, error) ? EXIT_DONE
-                                                                               : EXIT_FAILED;
+                            .style = output_style_for(&settings->output, STDOUT_FILENO),
+                            .presentation = &presentation};
+    if (!diff_print(paths->items[0], paths->items[1], limit < 0 ? UINT64_MAX : (uint64_t)limit,
+                    &output, error)) {
+        return EXIT_FAILED;
+    }
+    mention_hidden_columns(&presentation);
+    return EXIT_DONE;
 }
 
 const struct command diff_command = {

@@ -1,7 +1,9 @@
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "common/sql.h"
 #include "shell/commands/command.h"
+#include "shell/commands/usage.h"
 #include "shell/export/export.h"
 #include "shell/extract/delivery.h"
 #include "shell/message.h"
@@ -33,7 +35,7 @@ static const struct option_spec export_options[] = {
     {"to-format", "F", "What to write.", SETTING(format), .type = OPTION_CHOICE,
      .choices = export_formats},
     {"output", "OUT",
-     "The file, gzipped if it ends in .gz, or the folder for csv. folded also takes -.",
+     "The file, gzipped if it ends in .gz, or - for standard output. For csv, a folder.",
      SETTING(request.output), .type = OPTION_TEXT, .letter = 'o'},
     {"force", NULL, "Replace the file, or the folder of an earlier export.",
      SETTING(request.force)},
@@ -44,6 +46,7 @@ static const struct option_spec export_options[] = {
     {"raw", NULL, "Write csv text exactly as stored, with no guard against spreadsheet formulas.",
      SETTING(request.raw)},
     {"crlf", NULL, "End csv lines with CR LF.", SETTING(request.crlf)},
+    {"quiet", NULL, QUIET_HELP, SETTING(request.quiet), .letter = 'q'},
     {0},
 };
 
@@ -60,12 +63,16 @@ static bool check_usage(const struct export_settings *settings, struct error *er
     if (request->event && request->stacks.index != STACKS_SAMPLES) {
         return error_set(error, "--event is for --stacks samples");
     }
-    if (!request->output || !*request->output ||
-        (!is_folded && strcmp(request->output, "-") == 0)) {
+    bool is_csv = settings->format.index == EXPORT_CSV;
+    bool is_streamed = request->output && strcmp(request->output, "-") == 0;
+    if (!request->output || (is_csv && is_streamed)) {
         return error_set(error, "export needs -o and the name of a %s to write",
-                         settings->format.index == EXPORT_CSV ? "folder" : "file");
+                         is_csv ? "folder" : "file");
     }
-    if (settings->format.index == EXPORT_CSV) {
+    if (is_streamed && !is_folded && isatty(STDOUT_FILENO)) {
+        return error_set(error, "a Perfetto trace is binary, so it is not written to a terminal");
+    }
+    if (is_csv) {
         return !is_gzip_name(request->output) ||
                error_set(error, "csv makes a folder, which cannot be gzipped");
     }
@@ -116,6 +123,10 @@ static enum exit_status run_export(const void *given, const word_list *arguments
                 exporters[settings->format.index](&session, &request, error);
     if (done) {
         warn_of_other_processes(&session);
+    }
+    /* Folded stacks have said what they are. */
+    if (done && !request.quiet && settings->format.index != EXPORT_FOLDED) {
+        print_written(request.output);
     }
     session_close(&session);
     return done ? EXIT_DONE : EXIT_FAILED;

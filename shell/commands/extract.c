@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "shell/commands/command.h"
-#include "shell/display.h"
+#include "shell/commands/usage.h"
 #include "shell/event_patterns.h"
 #include "shell/extract/delivery.h"
 #include "shell/message.h"
@@ -19,13 +19,14 @@ struct extract_settings {
     uint64_t pid;
     bool redact;
     bool force;
+    bool quiet;
 };
 
 #define SETTING(member) .offset = offsetof(struct extract_settings, member)
 
 static const struct option_spec extract_options[] = {
     {"output", "SMALL.db", "Where to write. A name that ends in .gz is gzipped.", SETTING(output),
-     .type = OPTION_TEXT, .letter = 'o'},
+     .type = OPTION_TEXT, .check = check_database_output, .letter = 'o'},
     {"force", NULL, "Replace the output if it exists.", SETTING(force)},
     {"from", "T", "Leave out what ended before this time.", SETTING(window.from),
      .type = OPTION_TEXT, .check = time_spec_check},
@@ -38,17 +39,15 @@ static const struct option_spec extract_options[] = {
      SETTING(events), .type = OPTION_LIST},
     {"redact", NULL, "Replace names, paths, messages, addresses and notes with stand-ins.",
      SETTING(redact)},
+    {"quiet", NULL, QUIET_HELP, SETTING(quiet), .letter = 'q'},
     {0},
 };
 
 static void report_size(const struct extract_request *request, const char *output)
 {
+    print_written(output);
     struct stat status;
-    if (stat(output, &status) != 0) {
-        return;
-    }
-    print_note("Wrote %sB to %s.", scaled_format((double)status.st_size).text, output);
-    if (status.st_size > ATTACHMENT_LIMIT_BYTES) {
+    if (stat(output, &status) == 0 && status.st_size > ATTACHMENT_LIMIT_BYTES) {
         bool has_events = !request->events || strcmp(request->events, "none") != 0;
         print_note("Attachments are often limited to 25 MB. For a smaller file, try %s%sa shorter "
                    "window.",
@@ -76,11 +75,11 @@ static enum exit_status run_extract(const void *given, const word_list *argument
             .redacts = settings->redact,
             .warns = true,
         };
-        status = EXIT_FAILED;
-        if (deliver_extract(&request, settings->output, settings->force, error)) {
+        bool done = deliver_extract(&request, settings->output, settings->force, error);
+        if (done && !settings->quiet) {
             report_size(&request, settings->output);
-            status = EXIT_DONE;
         }
+        status = done ? EXIT_DONE : EXIT_FAILED;
     }
     buffer_free(&events);
     return status;

@@ -1,11 +1,13 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/text.h"
 #include "common/time_spec.h"
 #include "indexer/follow.h"
 #include "shell/commands/command.h"
+#include "shell/commands/usage.h"
 #include "shell/database.h"
 #include "shell/event_patterns.h"
 #include "shell/following.h"
@@ -44,7 +46,7 @@ static const char *const reader_names[] = {
 static const struct option_spec index_option_specs[] = {
     {"output", "FILE.db",
      "Where to write. The default is the trace's name with .db, in this folder.", SETTING(output),
-     .type = OPTION_TEXT, .letter = 'o'},
+     .type = OPTION_TEXT, .check = check_database_output, .letter = 'o'},
     {"force", NULL, "Replace the output if it exists.", SETTING(force)},
     {"append", NULL,
      "Add what is new in the trace to the output, with the options that it was made with.",
@@ -61,7 +63,7 @@ static const struct option_spec index_option_specs[] = {
      .check = time_spec_check},
     {"strict", NULL, "Fail on a damaged trace, instead of keeping what can be read.",
      SETTING(strict)},
-    {"quiet", NULL, "Print only warnings and errors.", SETTING(quiet), .letter = 'q'},
+    {"quiet", NULL, QUIET_HELP, SETTING(quiet), .letter = 'q'},
     {"sysroot", "DIR", "Look for the traced machine's binaries and debug files under this folder.",
      SETTING(sysroot), .type = OPTION_TEXT},
     {"kallsyms", "FILE", "A copy of the traced machine's /proc/kallsyms, to name kernel frames.",
@@ -82,9 +84,24 @@ static const struct option_spec index_option_specs[] = {
 static char *default_output(const char *trace)
 {
     static const char *const inner_names[] = {"", ".", "metadata", "kernel", "ust", NULL};
-    static const char *const extensions[] = {".gz",  ".xz",   ".zst", ".bz2", ".tar",
-                                             ".tgz", ".txz",  ".zip", ".ctf", ".dat",
-                                             ".txt", ".html", ".er",  ".erg", NULL};
+    static const char *const extensions[] = {".gz",
+                                             ".xz",
+                                             ".zst",
+                                             ".bz2",
+                                             ".tar",
+                                             ".tgz",
+                                             ".txz",
+                                             ".zip",
+                                             ".ctf",
+                                             ".dat",
+                                             ".txt",
+                                             ".html",
+                                             ".er",
+                                             ".erg",
+                                             ".data",
+                                             ".pftrace",
+                                             ".perfetto-trace",
+                                             NULL};
     if (strcmp(trace, "-") == 0 || starts_with(trace, "/dev/fd/")) {
         return xstrdup("trace.db");
     }
@@ -131,6 +148,21 @@ static bool print_summary(const char *path, int64_t elapsed_ns, struct error *er
     buffer_free(&text);
     sqlite3_close(connection);
     return done;
+}
+
+/* Says so of a trace that could not be read because it is one of our databases. */
+static void explain_database(const word_list *traces, struct error *error)
+{
+    for (size_t i = 0; i < traces->count; i++) {
+        const char *path = traces->items[i];
+        struct error ignored;
+        sqlite3 *connection = is_database_name(path) ? database_open(path, &ignored) : NULL;
+        if (connection) {
+            error_set(error, "%s is a database already, not a trace; try 'tracelite info' on it",
+                      path);
+            sqlite3_close(connection);
+        }
+    }
 }
 
 static bool index_to(const char *output, const char *events, const struct index_settings *settings,
@@ -182,6 +214,17 @@ static bool index_to(const char *output, const char *events, const struct index_
     return print_summary(output, progress_elapsed_ns(&bar), error);
 }
 
+/* The last of several arguments may be an output that lacks its -o. */
+static bool check_traces(const struct index_settings *settings, const word_list *traces,
+                         struct error *error)
+{
+    const char *last = traces->items[traces->count - 1];
+    struct stat status;
+    bool is_folder = stat(last, &status) == 0 && S_ISDIR(status.st_mode);
+    return settings->output || traces->count == 1 || is_folder || !is_database_name(last) ||
+           error_set(error, "%s is not a trace; did you mean -o %s?", last, last);
+}
+
 static enum exit_status run_index(const void *given, const word_list *traces, struct error *error)
 {
     const struct index_settings *settings = given;
@@ -195,12 +238,16 @@ static enum exit_status run_index(const void *given, const word_list *traces, st
         .to = settings->to,
         .reader = (enum reader_choice)settings->reader.index,
     };
-    if (follow_check(&clashing, settings->follow, error) && index_check_append(&clashing, error) &&
+    if (check_traces(settings, traces, error) && follow_check(&clashing, settings->follow, error) &&
+        index_check_append(&clashing, error) &&
         event_patterns_join(&settings->events, &events, error)) {
         char *output =
             settings->output ? xstrdup(settings->output) : default_output(traces->items[0]);
         bool done = index_to(output, events.length ? buffer_string(&events) : NULL, settings,
                              traces, error);
+        if (!done) {
+            explain_database(traces, error);
+        }
         status = done ? EXIT_DONE : EXIT_FAILED;
         free(output);
     }
@@ -212,11 +259,14 @@ const struct command index_command = {
     .name = "index",
     .arguments = "TRACE...",
     .summary = "Index a trace into one SQLite file",
-    .details =
-        "TRACE is a file, a folder with a trace anywhere under it, or - for standard input.\n"
-        "It may be compressed, or a zip or tar archive.\n"
-        "With --follow it may be an LTTng live address, net://RELAY/host/HOST/SESSION.\n"
-        "Several traces of one machine are merged by time.\n\n" TIME_FORMS_HELP,
+    .details = "TRACE is a recording by LTTng, ftrace, perf, Perfetto, gprofng or LTT: a file, a\n"
+               "folder with one anywhere under it, or - for standard input. It may be\n"
+               "compressed, or a zip or tar archive. Several traces of one machine are merged by\n"
+               "time. --follow also takes an LTTng live address, net://RELAY/host/HOST/SESSION.\n"
+               "\n" TIME_FORMS_HELP "\n"
+               "For example:\n"
+               "  tracelite index ~/lttng-traces/my-session -o t.db\n"
+               "  tracelite index perf.data --kallsyms /proc/kallsyms\n",
     .min_arguments = 1,
     .max_arguments = SIZE_MAX,
     .syntax = {{{index_option_specs, 0}}},

@@ -4,6 +4,7 @@
 
 #include "common/sql.h"
 #include "shell/commands/command.h"
+#include "shell/commands/usage.h"
 #include "shell/database.h"
 #include "shell/sql/runner.h"
 
@@ -77,6 +78,35 @@ static bool insert_note(sqlite3 *connection, const struct window_settings *time,
     return sql_finish(insert, true, error) && sql_run(connection, error, "COMMIT");
 }
 
+static enum exit_status add_note(const char *path, const char *text,
+                                 const struct window_settings *time, struct error *error)
+{
+    if (!text[strspn(text, " \t\r\n")]) {
+        error_set(error, "the note is empty");
+        return EXIT_WRONG_USAGE;
+    }
+    sqlite3 *connection = database_begin_change(path, error);
+    bool done = connection && (insert_note(connection, time, text, error) ||
+                               error_wrap(error, "cannot add the note to %s", path));
+    sqlite3_close(connection);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}
+
+static enum exit_status add_note_from_input(const char *path, const struct window_settings *time,
+                                            struct error *error)
+{
+    struct script input;
+    if (!script_load("-", &input, error)) {
+        return EXIT_FAILED;
+    }
+    for (char *end = strchr(input.sql, '\0'); end > input.sql && end[-1] == '\n';) {
+        *--end = '\0';
+    }
+    enum exit_status status = add_note(path, input.sql, time, error);
+    free(input.sql);
+    return status;
+}
+
 static enum exit_status run_note(const void *given, const word_list *arguments, struct error *error)
 {
     const struct note_settings *settings = given;
@@ -84,24 +114,21 @@ static enum exit_status run_note(const void *given, const word_list *arguments, 
     if (arguments->count == 1) {
         return list_notes(path, settings, error) ? EXIT_DONE : EXIT_FAILED;
     }
-    const char *text = arguments->items[1];
-    if (!text[strspn(text, " \t\r\n")]) {
-        error_set(error, "the note is empty");
+    if (!check_database_first("note", arguments, error)) {
         return EXIT_WRONG_USAGE;
     }
-    sqlite3 *connection = database_begin_change(path, error);
-    bool done = connection && (insert_note(connection, &settings->time, text, error) ||
-                               error_wrap(error, "cannot add the note to %s", path));
-    sqlite3_close(connection);
-    return done ? EXIT_DONE : EXIT_FAILED;
+    const char *text = arguments->items[1];
+    return strcmp(text, "-") == 0 ? add_note_from_input(path, &settings->time, error)
+                                  : add_note(path, text, &settings->time, error);
 }
 
 const struct command note_command = {
     .name = "note",
-    .arguments = "FILE.db [TEXT]",
+    .arguments = "FILE.db [TEXT | -]",
     .summary = "Add a remark on a time or a range, or list the remarks",
-    .details = "With no time, a note is about the whole trace. Without TEXT, the notes are\n"
-               "listed, and --from and --to choose among them.\n\n" TIME_FORMS_HELP,
+    .details = "With no time, a note is about the whole trace; - reads it from standard input.\n"
+               "Without TEXT, the notes are listed, and --from and --to choose among "
+               "them.\n\n" TIME_FORMS_HELP,
     .min_arguments = 1,
     .max_arguments = 2,
     .syntax = {{{note_options, offsetof(struct note_settings, time)},

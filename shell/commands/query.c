@@ -1,7 +1,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "shell/analysis/analysis.h"
 #include "shell/commands/command.h"
+#include "shell/commands/usage.h"
 #include "shell/each/each.h"
 #include "shell/sql/parameters.h"
 #include "shell/sql/runner.h"
@@ -36,7 +38,8 @@ static bool get_script(const char *file, const char *argument, struct script *sc
 static bool names_sql_file(const char *argument)
 {
     const char *extension = strrchr(argument, '.');
-    return extension && strcmp(extension, ".sql") == 0 && access(argument, F_OK) == 0;
+    return extension && strcasecmp(extension, ".sql") == 0 &&
+           (!strpbrk(argument, " \n") || access(argument, F_OK) == 0);
 }
 
 static bool check_usage(const char *file, const char *argument, struct error *error)
@@ -47,7 +50,13 @@ static bool check_usage(const char *file, const char *argument, struct error *er
     if (!file && (!argument || !has_statement(argument))) {
         return error_set(error, "query needs SQL, -f FILE.sql, or - for standard input");
     }
-    return file || !names_sql_file(argument) ||
+    if (file) {
+        return true;
+    }
+    if (analysis_named(argument)) {
+        return error_set(error, "%s is an analysis, not SQL; 'tracelite run' runs it", argument);
+    }
+    return !names_sql_file(argument) ||
            error_set(error, "%s is a file, not SQL; did you mean -f %s?", argument, argument);
 }
 
@@ -80,6 +89,7 @@ static enum exit_status run_query(const void *given, const word_list *arguments,
     }
     const char *argument = arguments->count > 1 ? arguments->items[1] : NULL;
     if (!each_check_unused(&settings->each, &query_command, arguments, error) ||
+        !check_database_first("query", arguments, error) ||
         !check_usage(settings->file, argument, error)) {
         return EXIT_WRONG_USAGE;
     }

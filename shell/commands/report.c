@@ -4,44 +4,63 @@
 #include "common/io.h"
 #include "common/temporary.h"
 #include "shell/commands/command.h"
-#include "shell/display.h"
+#include "shell/commands/usage.h"
 #include "shell/extract/redacted.h"
 #include "shell/message.h"
+#include "shell/output/output.h"
 #include "shell/report/report.h"
 #include "shell/session.h"
 #include "shell/words.h"
 
+enum report_format {
+    REPORT_HTML,
+    REPORT_MARKDOWN,
+    REPORT_UNKNOWN,
+};
+
+static const char *const report_formats[] = {
+    [REPORT_HTML] = "html", [REPORT_MARKDOWN] = "markdown", NULL};
+
 struct report_settings {
     const char *output;
+    struct choice format;
     struct window_settings window;
     bool force;
     bool redact;
+    bool quiet;
 };
 
 #define SETTING(member) .offset = offsetof(struct report_settings, member)
 
 static const struct option_spec report_options[] = {
-    {"output", "FILE", "Where to write: a page if it ends in .html, a summary if in .md.",
-     SETTING(output), .type = OPTION_TEXT, .letter = 'o'},
+    {"output", "FILE", "Where to write, or - for standard output.", SETTING(output),
+     .type = OPTION_TEXT, .letter = 'o'},
+    {"format", "F", "A page or a summary; by default, as the name ends in .html or .md.",
+     SETTING(format), .type = OPTION_CHOICE, .choices = report_formats},
     {"force", NULL, "Replace the output if it exists.", SETTING(force)},
     {"redact", NULL, "Put stand-ins for names, paths and all other free text.", SETTING(redact)},
+    {"quiet", NULL, QUIET_HELP, SETTING(quiet), .letter = 'q'},
     {0},
 };
 
-enum report_format {
-    REPORT_UNKNOWN,
-    REPORT_HTML,
-    REPORT_MARKDOWN,
-};
+static bool is_streamed(const struct report_settings *settings)
+{
+    return strcmp(settings->output, "-") == 0;
+}
 
-static enum report_format format_of(const char *output)
+static enum report_format format_of(const struct report_settings *settings)
 {
     static const char *const pages[] = {".html", ".htm", NULL};
     static const char *const summaries[] = {".md", ".markdown", NULL};
-    struct text extension = text_of(strrchr(output, '.'));
-    return word_is_listed(extension, pages)       ? REPORT_HTML
-           : word_is_listed(extension, summaries) ? REPORT_MARKDOWN
-                                                  : REPORT_UNKNOWN;
+    if (settings->format.name) {
+        return (enum report_format)settings->format.index;
+    }
+    struct text extension = text_of(strrchr(settings->output, '.'));
+    if (word_is_listed(extension, pages)) {
+        return REPORT_HTML;
+    }
+    return is_streamed(settings) || word_is_listed(extension, summaries) ? REPORT_MARKDOWN
+                                                                         : REPORT_UNKNOWN;
 }
 
 /* Takes the session's window, and leaves its relations whole, as a reader's SQL finds them. */
@@ -84,7 +103,7 @@ static bool compose(struct buffer *text, struct source *source,
 {
     struct report report = {0};
     report_gather(&report, source, settings->redact);
-    if (format_of(settings->output) == REPORT_HTML) {
+    if (format_of(settings) == REPORT_HTML) {
         char *command = command_for(path, settings->redact);
         report_append_html(text, &report, source, command);
         free(command);
@@ -127,11 +146,20 @@ static bool write_report(const struct report_settings *settings, const char *pat
                  error_set_errno(error, "cannot write %s", settings->output)) &&
                 temporary_publish(temporary, settings->output, settings->force, error);
     close(fd);
-    if (done) {
-        print_note("Wrote %sB to %s.", scaled_format((double)text.length).text, settings->output);
-    } else {
+    if (!done) {
         temporary_remove(temporary);
+    } else if (!settings->quiet) {
+        print_written(settings->output);
     }
+    buffer_free(&text);
+    return done;
+}
+
+static bool print_report(const struct report_settings *settings, const char *path,
+                         struct error *error)
+{
+    struct buffer text = {0};
+    bool done = make_report(&text, settings, path, error) && write_results(stdout, &text, error);
     buffer_free(&text);
     return done;
 }
@@ -144,20 +172,23 @@ static enum exit_status run_report(const void *given, const word_list *arguments
         error_set(error, "report needs -o REPORT.html or -o REPORT.md");
         return EXIT_WRONG_USAGE;
     }
-    if (format_of(settings->output) == REPORT_UNKNOWN) {
-        error_set(error, "the name of a report ends in .html or .md, unlike '%s'",
+    if (format_of(settings) == REPORT_UNKNOWN) {
+        error_set(error,
+                  "the name of a report ends in .html or .md, unlike '%s'; or else give --format",
                   settings->output);
         return EXIT_WRONG_USAGE;
     }
     const char *path = arguments->items[0];
-    bool done = check_output(settings->output, &path, 1, settings->force, error) &&
-                write_report(settings, path, error);
+    bool done = is_streamed(settings)
+                    ? print_report(settings, path, error)
+                    : check_output(settings->output, &path, 1, settings->force, error) &&
+                          write_report(settings, path, error);
     return done ? EXIT_DONE : EXIT_FAILED;
 }
 
 const struct command report_command = {
     .name = "report",
-    .arguments = "FILE.db",
+    .arguments = "FILE.db -o REPORT.html|REPORT.md",
     .summary = "Write a page, or a short summary, to show to someone else",
     .details = "A page has findings, histograms and a timeline. It works offline and stays under\n"
                "10 MB, so a long trace is summarised: --from and --to give full "

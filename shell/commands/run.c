@@ -1,11 +1,14 @@
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "shell/analysis/request.h"
 #include "shell/commands/command.h"
+#include "shell/commands/usage.h"
 #include "shell/each/each.h"
 #include "shell/sql/parameters.h"
 
 struct run_settings {
+    const char *limit;
     bool shows_sql;
     struct each_settings each;
     struct window_settings window;
@@ -14,6 +17,8 @@ struct run_settings {
 };
 
 static const struct option_spec run_options[] = {
+    {"limit", "N", "Show at most N rows, or all; the same as limit=N.",
+     offsetof(struct run_settings, limit), .type = OPTION_TEXT},
     {"show-sql", NULL, "Print its SQL, which begins with its help, and do not run it.",
      offsetof(struct run_settings, shows_sql), .type = OPTION_FLAG},
     EACH_OPTIONS(struct run_settings),
@@ -22,8 +27,7 @@ static const struct option_spec run_options[] = {
 
 static bool is_analysis(const char *argument)
 {
-    struct error ignored;
-    return analysis_find(argument, &ignored) != NULL;
+    return analysis_named(argument) != NULL;
 }
 
 static bool names_analysis(const char *argument)
@@ -48,10 +52,7 @@ static bool check_usage(const struct run_settings *settings, const char *path, c
     bool has_window = settings->window.from || settings->window.to;
     if (!name) {
         return !(settings->shows_sql || has_window || settings->parameters.count > 0) ||
-               error_set(error, "--from, --to, --param and --show-sql need an analysis");
-    }
-    if (path && names_analysis(path)) {
-        return error_set(error, "the database comes first; did you mean run %s %s?", name, path);
+               error_set(error, "a window, parameters and --show-sql need an analysis");
     }
     if (!path && (has_window || !settings->shows_sql)) {
         return error_set(error, "%s needs a database: tracelite run FILE.db %s", name, name);
@@ -94,12 +95,9 @@ static enum exit_status run_each(const struct run_settings *settings, const word
     return done ? EXIT_DONE : EXIT_FAILED;
 }
 
-static enum exit_status run_run(const void *given, const word_list *arguments, struct error *error)
+static enum exit_status run_one(const struct run_settings *settings, const word_list *arguments,
+                                struct error *error)
 {
-    const struct run_settings *settings = given;
-    if (settings->each.patterns.count > 0) {
-        return run_each(settings, arguments, error);
-    }
     const char *path = arguments->count > 0 ? arguments->items[0] : NULL;
     const char *name = arguments->count > 1 ? arguments->items[1] : NULL;
     if (!name && names_analysis(path)) {
@@ -107,6 +105,7 @@ static enum exit_status run_run(const void *given, const word_list *arguments, s
         path = NULL;
     }
     if (!each_check_unused(&settings->each, &run_command, arguments, error) ||
+        !check_database_first("run", arguments, error) ||
         !check_usage(settings, path, name, error)) {
         return EXIT_WRONG_USAGE;
     }
@@ -119,17 +118,65 @@ static enum exit_status run_run(const void *given, const word_list *arguments, s
     return done ? EXIT_DONE : EXIT_FAILED;
 }
 
+/* Among the files of --each, one may have a name such as day=1/t.db. */
+static bool is_assignment(const char *argument, bool may_be_file)
+{
+    const char *end = argument + strspn(argument, "abcdefghijklmnopqrstuvwxyz_");
+    return end > argument && *end == '=' && !(may_be_file && access(argument, F_OK) == 0);
+}
+
+static enum exit_status run_run(const void *given, const word_list *words, struct error *error)
+{
+    struct run_settings settings = *(const struct run_settings *)given;
+    bool has_many = settings.each.patterns.count > 0;
+    word_list parameters = {0};
+    word_list arguments = {0};
+    for (size_t i = 0; i < settings.parameters.count; i++) {
+        *ARRAY_ADD(parameters) = settings.parameters.items[i];
+    }
+    for (size_t i = 0; i < words->count; i++) {
+        bool is_parameter = is_assignment(words->items[i], has_many || i == 0);
+        word_list *list = is_parameter ? &parameters : &arguments;
+        *ARRAY_ADD(*list) = words->items[i];
+    }
+    char *limit = settings.limit ? xasprintf("limit=%s", settings.limit) : NULL;
+    if (limit) {
+        *ARRAY_ADD(parameters) = limit;
+    }
+    settings.parameters = parameters;
+    enum exit_status status = (has_many ? run_each : run_one)(&settings, &arguments, error);
+    free(limit);
+    free(parameters.items);
+    free(arguments.items);
+    return status;
+}
+
+static bool explain_analysis(struct buffer *out, const word_list *arguments)
+{
+    for (size_t i = 0; i < arguments->count; i++) {
+        const struct analysis *analysis = analysis_named(arguments->items[i]);
+        if (analysis) {
+            buffer_printf(out, "Usage: tracelite run FILE.db %s [NAME=VALUE]... [OPTION]...\n\n",
+                          analysis->name);
+            analysis_append_help(out, analysis, HELP_WIDTH);
+            buffer_append_string(out, "\n'tracelite run --help' lists the options.\n");
+            return true;
+        }
+    }
+    return false;
+}
+
 const struct command run_command = {
     .name = "run",
-    .arguments = "[FILE.db [ANALYSIS]]",
+    .arguments = "[FILE.db [ANALYSIS [NAME=VALUE]...]]",
     .summary = "List the ready analyses, or run one",
     .details = "Without an analysis it lists them, and with a database says which have their\n"
-               "events. 'tracelite run ANALYSIS --show-sql' explains one and its "
+               "events. 'tracelite run ANALYSIS --help' explains one and its "
                "parameters.\n\n" TIME_FORMS_HELP "\n"
                "For example:\n"
                "  tracelite run t.db cpu_by_process\n"
-               "  tracelite run t.db syscall_histogram --param name=read\n"
-               "  tracelite run t.db why --param tid=1042 --from 3.3s --to 3.5s\n"
+               "  tracelite run t.db syscall_histogram name=read\n"
+               "  tracelite run t.db why tid=1042 --from 3.3s --to 3.5s\n"
                "  tracelite run --each 'runs/**/*.db' cpu_by_process\n",
     .max_arguments = SIZE_MAX,
     .syntax = {{
@@ -140,4 +187,5 @@ const struct command run_command = {
     }},
     .settings_size = sizeof(struct run_settings),
     .run = run_run,
+    .explain = explain_analysis,
 };

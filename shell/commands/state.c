@@ -3,12 +3,13 @@
 #include <unistd.h>
 
 #include "shell/commands/command.h"
+#include "shell/commands/usage.h"
 
 static enum exit_status run_state(const void *settings, const word_list *arguments,
                                   struct error *error)
 {
     const char *time = arguments->items[1];
-    if (!time_spec_check(time, error)) {
+    if (!check_database_first("state", arguments, error) || !time_spec_check(time, error)) {
         return EXIT_WRONG_USAGE;
     }
     struct session session;

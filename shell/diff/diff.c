@@ -230,8 +230,7 @@ static bool print_changes(sqlite3_stmt *changes, uint64_t limit, struct output *
     }
     done = done &&
            (sqlite3_reset(changes) == SQLITE_OK || sql_error(sqlite3_db_handle(changes), error));
-    struct error later_failure;
-    done = output_end(output, done, done ? error : &later_failure) && done;
+    done = output_end(output, done, error);
     if (done && count == 0) {
         print_message("no change in what was compared");
     } else if (done && count > limit) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shell/commands/command.h"
+#include "shell/commands/usage.h"
 #include "shell/each/workers.h"
 #include "shell/output/output.h"
 
@@ -23,7 +24,7 @@ struct each_settings {
     {"then", "SQL", "With --each, run this on the gathered rows, which are the table results.",   \
      offsetof(settings, each.then), .type = OPTION_TEXT},                                         \
     {"save", "OUT.db", "With --each, write that table to an SQLite file and print no rows.",      \
-     offsetof(settings, each.save), .type = OPTION_TEXT},                                         \
+     offsetof(settings, each.save), .type = OPTION_TEXT, .check = check_database_output},         \
     {"force", NULL, "Let --save replace a file.", offsetof(settings, each.force),                 \
      .type = OPTION_FLAG}
 // clang-format on

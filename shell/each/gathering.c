@@ -160,8 +160,7 @@ bool gathering_end(struct gathering *gathering, bool is_complete, struct error *
 {
     bool done = is_complete;
     if (gathering->answer_count > 0 && prints_rows(gathering)) {
-        struct error later_failure;
-        done = output_end(&gathering->output, done, done ? error : &later_failure) && done;
+        done = output_end(&gathering->output, done, error);
     } else if (gathering->answer_count > 0 && done) {
         done = use_results(gathering, error);
     }

@@ -130,8 +130,7 @@ static bool write_rows(sqlite3_stmt *rows, struct output *output, struct error *
     }
     free(columns);
     free(values);
-    struct error later_failure;
-    return output_end(output, done, done ? error : &later_failure) && done;
+    return output_end(output, done, error);
 }
 
 static bool write_relation(struct csv_folder *folder, const char *relation, struct error *error)

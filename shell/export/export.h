@@ -14,6 +14,7 @@ struct export_request {
     bool force;
     bool raw;
     bool crlf;
+    bool quiet;
 };
 
 /* In each, the output appears whole or not at all. */

@@ -14,9 +14,9 @@
 static void greet(const struct shell *shell)
 {
     struct error unknown;
-    sqlite3_stmt *trace =
-        sql_prepare(shell->session.connection, &unknown,
-                    "SELECT dur, events, EXISTS (SELECT 1 FROM main.data_issues) FROM main.trace");
+    sqlite3_stmt *trace = sql_prepare(shell->session.connection, &unknown,
+                                      "SELECT dur, events, EXISTS (SELECT 1 FROM main.data_issues"
+                                      " WHERE kind <> 'missing_symbols') FROM main.trace");
     if (trace && sqlite3_step(trace) == SQLITE_ROW) {
         print_note("%s: %s events in %s.%s", shell->path,
                    count_format(sqlite3_column_int64(trace, 1)).text,

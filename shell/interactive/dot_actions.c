@@ -51,6 +51,17 @@ bool dot_read(struct shell *shell, const char *const *arguments, struct error *e
                : shell_read(shell, arguments[0], error);
 }
 
+static bool explain_analysis(struct shell *shell, const char *name, struct error *error)
+{
+    const struct analysis *analysis = analysis_find(name, error);
+    if (!analysis) {
+        return false;
+    }
+    struct buffer text = {0};
+    analysis_append_help(&text, analysis, shell_width(shell));
+    return shell_print(shell, &text, error);
+}
+
 /* The values of .param are not passed on: one set for a query would silently filter the answer. */
 bool dot_run(struct shell *shell, const char *const *arguments, struct error *error)
 {
@@ -60,16 +71,31 @@ bool dot_run(struct shell *shell, const char *const *arguments, struct error *er
     }
     word_list parameters = {0};
     bool shows_sql = false;
-    while (*++arguments) {
+    bool wants_help = false;
+    bool is_usable = true;
+    while (is_usable && *++arguments) {
         if (strcmp(*arguments, "--show-sql") == 0) {
             shows_sql = true;
-        } else if (strcmp(*arguments, "--param") != 0) {
+        } else if (strcmp(*arguments, "--help") == 0) {
+            wants_help = true;
+        } else if (**arguments != '-') {
             *ARRAY_ADD(parameters) = *arguments;
+        } else if (strcmp(*arguments, "--param") != 0) {
+            is_usable = error_set(error,
+                                  ".run takes NAME=VALUE, --help and --show-sql, not %s; .window "
+                                  "sets the times, and .mode the format",
+                                  *arguments);
         }
     }
-    bool done = shows_sql ? analysis_show_sql(&shell->session, name, &parameters,
-                                              shell->output.stream, error)
-                          : analysis_run(&shell->session, name, &parameters, &shell->output, error);
+    struct session *session = &shell->session;
+    bool done = false;
+    if (is_usable && wants_help) {
+        done = explain_analysis(shell, name, error);
+    } else if (is_usable) {
+        done = shows_sql
+                   ? analysis_show_sql(session, name, &parameters, shell->output.stream, error)
+                   : analysis_run(session, name, &parameters, &shell->output, error);
+    }
     free(parameters.items);
     return done;
 }

@@ -9,7 +9,6 @@
 
 enum {
     HELP_INDENT = 28,
-    NARROWEST_MEANING = 24,
     MAX_ARGUMENTS = 64,
 };
 
@@ -40,8 +39,8 @@ static const struct dot_command {
      .complete = complete_relation},
     {".info", "", "Show the machine, the span, and what was lost or never recorded.", dot_info, 0,
      .max_arguments = 0},
-    {".run", "[NAME [NAME=VALUE]...]", "Run an analysis, or list them.", dot_run, 0, MAX_ARGUMENTS,
-     complete_analysis, .is_timed = true},
+    {".run", "[NAME [NAME=VALUE]...]", "Run an analysis, or list them. --help explains one.",
+     dot_run, 0, MAX_ARGUMENTS, complete_analysis, .is_timed = true},
     {".state", "T", "Show every CPU and thread at an instant.", dot_state, 1, 1, .is_timed = true},
     {".window", "[A [B] | off]",
      "Clip every relation to the times from A to B, such as 1.5s 1.6s; - is the trace's own start "
@@ -97,24 +96,6 @@ static const struct dot_command *command_of_line(const char *line)
 bool dot_is_known(const char *line)
 {
     return is_dot_command(line) && command_of_line(line);
-}
-
-void append_definition(struct buffer *out, const char *term, const char *meaning, size_t indent,
-                       size_t width)
-{
-    indent = indent + NARROWEST_MEANING > width ? 4 : indent;
-    struct buffer inert = {0};
-    append_inert_text(&inert, text_of(term));
-    buffer_append(out, inert.data, inert.length);
-    size_t used = display_width(text_of(buffer_string(&inert)));
-    if (*meaning) {
-        append_repeated(out, '\n', used + 2 > indent);
-        append_repeated(out, ' ', used + 2 > indent ? indent : indent - used);
-    }
-    inert.length = 0;
-    append_inert_text(&inert, text_of(meaning));
-    append_wrapped(out, buffer_string(&inert), indent, width);
-    buffer_free(&inert);
 }
 
 static bool dot_help(struct shell *shell, const char *const *arguments, struct error *error)

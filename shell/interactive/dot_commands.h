@@ -36,7 +36,3 @@ void complete_parameter(struct completion *completion);
 /* dot_actions.c */
 dot_action dot_attach, dot_info, dot_quit, dot_read, dot_run, dot_state;
 void complete_analysis(struct completion *completion);
-
-/* A line of a list: the term, then its meaning wrapped at `indent`. Makes both inert. */
-void append_definition(struct buffer *out, const char *term, const char *meaning, size_t indent,
-                       size_t width);

@@ -40,13 +40,6 @@ static bool list_row(struct shell *shell, const char *a, const char *b, const ch
     return output_row(&shell->output, values, error);
 }
 
-static bool end_listing(struct shell *shell, bool is_complete, struct error *error)
-{
-    struct error later_failure;
-    return output_end(&shell->output, is_complete, is_complete ? error : &later_failure) &&
-           is_complete;
-}
-
 /* The wildcards of both GLOB and LIKE work. With no pattern, all of this file's match. */
 static bool matches(const struct relation *relation, const char *pattern)
 {
@@ -143,7 +136,7 @@ static bool list_relations(struct shell *shell, const relation_list *relations, 
             }
         }
     }
-    return end_listing(shell, done, error);
+    return output_end(&shell->output, done, error);
 }
 
 bool dot_tables(struct shell *shell, const char *const *arguments, struct error *error)
@@ -180,7 +173,7 @@ bool dot_helpers(struct shell *shell, const char *const *arguments, struct error
     for (size_t i = 0; done && helper_summary_at(i, &helper); i++) {
         done = list_row(shell, helper.name, helper.arguments, helper.description, error);
     }
-    return end_listing(shell, done, error);
+    return output_end(&shell->output, done, error);
 }
 
 static bool list_columns(struct shell *shell, const char *schema, const char *name,
@@ -202,7 +195,7 @@ static bool list_columns(struct shell *shell, const char *schema, const char *na
                 list_row(shell, column, sql_text(columns, 1),
                          *comment || !is_helper ? comment : helper_comment_of(name, column), error);
         }
-        done = end_listing(shell, done, error);
+        done = output_end(&shell->output, done, error);
     }
     sqlite3_finalize(columns);
     return done;

@@ -36,21 +36,12 @@ bool dot_window(struct shell *shell, const char *const *arguments, struct error 
     return session_set_window(&shell->session, &window, error);
 }
 
-static const struct option_spec *format_option(void)
-{
-    const struct option_spec *option = output_options;
-    while (!is(option->name, "format")) {
-        option++;
-    }
-    return option;
-}
-
 /* The arguments are those of --format and the options that go with it. */
 bool dot_mode(struct shell *shell, const char *const *arguments, struct error *error)
 {
     if (!arguments[0]) {
         struct buffer text = {0};
-        buffer_printf(&text, "%s\n", format_option()->choices[shell->output.style.format]);
+        buffer_printf(&text, "%s\n", output_format_names[shell->output.style.format]);
         return shell_print(shell, &text, error);
     }
     word_list words = {0};
@@ -77,16 +68,18 @@ bool dot_mode(struct shell *shell, const char *const *arguments, struct error *e
 
 void complete_mode(struct completion *completion)
 {
-    const struct option_spec *chosen = format_option();
+    const char *const *choices = output_format_names;
     for (const struct option_spec *option = output_options; option->name; option++) {
         char *spelling = xasprintf("--%s", option->name);
-        if (*completion->word.data == '-' && option != format_option()) {
+        if (*completion->word.data == '-' && option->choices != output_format_names) {
             completion_offer(completion, spelling, "");
         }
-        chosen = option->choices && strstr(completion->arguments, spelling) ? option : chosen;
+        if (option->choices && strstr(completion->arguments, spelling)) {
+            choices = option->choices;
+        }
         free(spelling);
     }
-    completion_offer_all(completion, chosen->choices);
+    completion_offer_all(completion, choices);
 }
 
 bool dot_output(struct shell *shell, const char *const *arguments, struct error *error)

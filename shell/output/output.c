@@ -18,7 +18,7 @@ enum units {
     UNITS_RAW,
 };
 
-static const char *const format_names[] = {
+const char *const output_format_names[] = {
     [FORMAT_TABLE] = "table",
     [FORMAT_CSV] = "csv",
     [FORMAT_TSV] = "tsv",
@@ -41,7 +41,7 @@ static const char *const units_names[] = {
 
 const struct option_spec output_options[] = {
     {"format", "F", "The default is table on a terminal and csv elsewhere.", SETTING(format),
-     .type = OPTION_CHOICE, .choices = format_names},
+     .type = OPTION_CHOICE, .choices = output_format_names},
     {"units", "WHICH",
      "Whether table and markdown show 1.50 ms or 1500000; auto is readable on a terminal.",
      SETTING(units), .type = OPTION_CHOICE, .choices = units_names},
@@ -186,7 +186,9 @@ bool output_end(struct output *output, bool is_complete, struct error *error)
     if (format->end) {
         format->end(output, is_complete);
     }
-    bool written = write_results(output->stream, &output->pending, error);
+    struct error later_failure;
+    bool written =
+        write_results(output->stream, &output->pending, is_complete ? error : &later_failure);
     for (size_t i = 0; i < output->column_count; i++) {
         free((char *)output->columns[i].name);
     }
@@ -195,5 +197,5 @@ bool output_end(struct output *output, bool is_complete, struct error *error)
     buffer_free(&output->pending);
     buffer_free(&output->scratch);
     output->result_count++;
-    return written;
+    return written && is_complete;
 }

@@ -22,6 +22,9 @@ enum output_format {
     FORMAT_MARKDOWN,
 };
 
+/* It ends with NULL. */
+extern const char *const output_format_names[];
+
 struct output_style {
     enum output_format format;
     struct terminal terminal;
@@ -85,6 +88,9 @@ struct presentation {
     uint64_t blank_columns; /* a bit for each spare column that was left out for being all NULL */
 };
 
+/* Tells standard error which columns with something to show were left out, if any were. */
+void mention_hidden_columns(const struct presentation *shown);
+
 /* Its owner sets the first two members, perhaps the third, and leaves the rest zero. */
 struct output {
     FILE *stream;
@@ -104,7 +110,10 @@ struct output {
 void output_begin(struct output *output, const struct column *columns, size_t count);
 bool output_row(struct output *output, const struct datum *values, struct error *error);
 
-/* Always follows output_begin(). A result that failed part way is left visibly unfinished. */
+/*
+ * Always follows output_begin(). A result that failed part way is left visibly unfinished; then it
+ * returns false, and `error` keeps its cause.
+ */
 bool output_end(struct output *output, bool is_complete, struct error *error);
 
 /* Writes and flushes `text`, and empties it. */

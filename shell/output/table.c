@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "shell/message.h"
 #include "shell/output/bar.h"
 #include "shell/output/formats.h"
 
@@ -355,3 +356,18 @@ static void end_table(struct output *output, bool is_complete)
 }
 
 const struct format table_format = {begin_table, add_row, end_table, true};
+
+void mention_hidden_columns(const struct presentation *shown)
+{
+    struct buffer names = {0};
+    const word_list *spare = &shown->spare_columns;
+    for (size_t i = spare->count - shown->hidden_count; i < spare->count; i++) {
+        if (!(shown->blank_columns >> i & 1)) {
+            buffer_printf(&names, "%s%s", names.length ? ", " : "", spare->items[i]);
+        }
+    }
+    if (names.length > 0) {
+        print_message("a wider terminal would also show %s", buffer_string(&names));
+    }
+    buffer_free(&names);
+}

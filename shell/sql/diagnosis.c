@@ -1,7 +1,10 @@
 #include "shell/sql/diagnosis.h"
 
+#include <stdlib.h>
+
 #include "common/memory.h"
 #include "common/sql.h"
+#include "common/time_spec.h"
 #include "shell/sql/token.h"
 #include "shell/suggestion.h"
 
@@ -172,6 +175,44 @@ static void explain_missing_name(sqlite3 *connection, const char *statement, con
     }
 }
 
+/* What other tools take for a statement, or a slip in its first word. */
+static void explain_first_word(struct token first, struct error *error)
+{
+    static const char *const openings[] = {"SELECT", "WITH",   "CREATE",  "DROP",
+                                           "INSERT", "PRAGMA", "EXPLAIN", "VALUES"};
+    static const char *const foreign[] = {".", "\\", "SHOW", "DESCRIBE", "DESC", NULL};
+    if (token_is_any_of(first, foreign)) {
+        error_set(error,
+                  "%s; commands such as .tables and .describe begin a line in 'tracelite shell'",
+                  error->message);
+        return;
+    }
+    struct suggestion suggestion = {.typed = first.text};
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        suggestion_consider(&suggestion, openings[i]);
+    }
+    if (suggestion.distance > 0) {
+        suggestion_add_to(&suggestion, "", error);
+    }
+}
+
+/* `place` is where SQLite stopped reading. */
+static void explain_syntax(const char *statement, const char *place, struct error *error)
+{
+    struct token first = token_next(&statement);
+    struct token token = token_next(&place);
+    char *word = xstrndup(token.text.data, token.text.length);
+    struct error not_a_time;
+    if (starts_with(error->message, "near ") && token.start == first.start) {
+        explain_first_word(first, error);
+    } else if (starts_with(error->message, "unrecognized token") && *token.start != '\'' &&
+               time_spec_check(word, &not_a_time)) {
+        error_set(error, "%s; write a time as to_ts('%s'), and a length as ms(n), us(n) or sec(n)",
+                  error->message, word);
+    }
+    free(word);
+}
+
 static const char *end_of_last_token(const char *sql)
 {
     const char *end = sql;
@@ -211,6 +252,9 @@ bool diagnose_sql(sqlite3 *connection, const struct script *script, const char *
         place = end_of_last_token(statement);
     } else if (status == SQLITE_ERROR && !explain_typography(statement, &place, error)) {
         explain_missing_name(connection, statement, &place, error);
+        if (place) {
+            explain_syntax(statement, place, error);
+        }
     }
     return error_place(error, script, place ? place : token_next(&statement).start);
 }

@@ -36,8 +36,9 @@ const struct option_spec parameter_options[] = {
     {0},
 };
 
-static const char *find_value(const word_list *assignments, const char *name)
+const char *parameters_find(const word_list *assignments, const char *name)
 {
+    name = without_sigil(name);
     size_t length = strlen(name);
     for (size_t i = assignments->count; i-- > 0;) {
         const char *assignment = without_sigil(assignments->items[i]);
@@ -99,7 +100,7 @@ bool parameters_bind(sqlite3_stmt *statement, const word_list *assignments, stru
             continue; /* a number that was passed over, as ?1 is by a lone ?2 */
         }
         name = name ? name : numbered;
-        const char *value = find_value(assignments, without_sigil(name));
+        const char *value = parameters_find(assignments, name);
         if (!value) {
             return error_set(
                 error,

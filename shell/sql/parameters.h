@@ -11,5 +11,8 @@ extern const struct option_spec parameter_options[];
 /* Whether each has the form NAME=VALUE. The list ends with NULL. */
 bool parameters_check(const char *const *assignments, struct error *error);
 
+/* The last value of a name, which may keep its : or the like; or NULL. */
+const char *parameters_find(const word_list *assignments, const char *name);
+
 /* Gives every parameter its last value in `assignments`. One that has none is an error. */
 bool parameters_bind(sqlite3_stmt *statement, const word_list *assignments, struct error *error);

@@ -73,6 +73,18 @@ static enum meaning meaning_by_convention(struct text name)
     return is_or_ends_in(name, "ts") || same_word(name, text_of("since")) ? TIME : UNKNOWN;
 }
 
+static enum quantity quantity_of(enum meaning meaning)
+{
+    return meaning == DURATION ? QUANTITY_DURATION
+           : meaning == TIME   ? QUANTITY_TIME
+                               : QUANTITY_PLAIN;
+}
+
+enum quantity quantity_of_name(struct text name)
+{
+    return quantity_of(meaning_by_convention(name));
+}
+
 static enum meaning read_sum(struct inference *inference, const char **sql);
 
 /* An expression that goes on in a way that is not understood, such as `dur > 5`, is no time. */
@@ -279,9 +291,7 @@ void infer_quantities(const char *sql, struct column *columns, size_t count)
         enum meaning meaning = is_alias(&inference, text_of(name))
                                    ? meaning_of_name(&inference, text_of(name))
                                    : read_expression(&inference, &name);
-        columns[i].quantity = meaning == DURATION ? QUANTITY_DURATION
-                              : meaning == TIME   ? QUANTITY_TIME
-                                                  : QUANTITY_PLAIN;
+        columns[i].quantity = quantity_of(meaning);
     }
     free(inference.aliases.items);
 }

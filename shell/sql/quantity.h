@@ -9,3 +9,6 @@
  * `dur / 1e6 AS dur` is not.
  */
 void infer_quantities(const char *sql, struct column *columns, size_t count);
+
+/* What a column of this name holds, by the file's conventions. */
+enum quantity quantity_of_name(struct text name);

@@ -86,12 +86,7 @@ static bool run_statement(const struct run *run, const word_list *parameters, st
         return true;
     }
     begin_result(run->statement, (size_t)column_count, output);
-    if (print_rows(run, status, output, error)) {
-        return output_end(output, true, error);
-    }
-    struct error later_failure;
-    output_end(output, false, &later_failure);
-    return false;
+    return output_end(output, print_rows(run, status, output, error), error);
 }
 
 bool run_script(struct session *session, const struct script *script, const word_list *parameters,

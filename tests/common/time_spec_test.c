@@ -84,6 +84,8 @@ static void malformed_times_name_their_fault(void **state)
         {"[12:46:23", "expected a form"},
         {"12:46.5", "expected a form"},
         {"1.5", "needs a unit"},
+        {"1,5s", "with a point"},
+        {"1,500,000", "no commas"},
         {"1m30", "needs a unit"},
         {"3days", "needs a unit"},
         {"0.5ns", "finer"},
@@ -134,6 +136,47 @@ static void a_time_of_day_finds_its_day(void **state)
     assert_int_equal(resolved("01:30:00", &autumn), 1800 * SECOND);
 }
 
+static void each_zone_has_its_own_wall_clock(void **state)
+{
+    (void)state;
+    static const char lord_howe[] = "<+1030>-10:30<+11>-11,M10.1.0,M4.1.0";
+    /* Each trace lasts two hours. */
+    static const struct {
+        const char *zone;
+        int64_t start_seconds;
+        const char *text;
+        int64_t seconds; /* from the start, unless there is a refusal */
+        const char *refusal;
+    } cases[] = {
+        {"IST-5:30", 1457113583, "23:16:24", .seconds = 1},
+        {"IST-5:30", 1457113583, "2016-03-05 00:00", .seconds = 2617},
+        {"<+0545>-5:45", 1457113583, "23:31:24", .seconds = 1},
+        {"NST3:30", 1457113583, "14:16:24", .seconds = 1},
+        {"<+14>-14", 1457113583, "2016-03-05 07:46:24", .seconds = 1},
+        {"", 1457113583, "17:46:24", .seconds = 1},
+        /* From 01:00 on 2016-03-13, an hour before 02:00 becomes 03:00. */
+        {EASTERN, 1457848800, "01:59:59", .seconds = 3599},
+        {EASTERN, 1457848800, "03:00:00", .seconds = 3600},
+        {EASTERN, 1457848800, "02:30:00", .refusal = "clocks went forward"},
+        {EASTERN, 1457848800, "2016-03-13 02:00", .refusal = "clocks went forward"},
+        {EASTERN, 1457848800, "02:30:00-05:00", .seconds = 5400},
+        {EASTERN, 1457113583, "2016-03-13 02:30", .refusal = "outside the trace"},
+        /* From 01:00 on 2016-04-03, an hour before 02:00 becomes 01:30. */
+        {lord_howe, 1459605600, "01:15", .seconds = 900},
+        {lord_howe, 1459605600, "01:45", .refusal = "more than once"},
+        {lord_howe, 1459605600, "02:00", .seconds = 5400},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        setenv("TZ", cases[i].zone, 1);
+        const struct trace_span span = {cases[i].start_seconds * SECOND, 0, 7200 * SECOND, true};
+        if (cases[i].refusal) {
+            assert_refused(cases[i].text, &span, cases[i].refusal);
+        } else {
+            assert_int_equal(resolved(cases[i].text, &span), cases[i].seconds * SECOND);
+        }
+    }
+}
+
 static void durations_have_three_digits(void **state)
 {
     (void)state;
@@ -172,6 +215,7 @@ int main(void)
         cmocka_unit_test(malformed_times_name_their_fault),
         cmocka_unit_test(a_time_outside_gets_the_span_in_its_own_form),
         cmocka_unit_test(a_time_of_day_finds_its_day),
+        cmocka_unit_test(each_zone_has_its_own_wall_clock),
         cmocka_unit_test(durations_have_three_digits),
         cmocka_unit_test(what_is_printed_reads_back),
     };

@@ -7,8 +7,8 @@
 #include "tests/support/sample_database.h"
 #include "tests/support/scene.h"
 
-#define to_csv(...) tracelite("export", "--to-format", "csv", __VA_ARGS__)
-#define to_perfetto(...) tracelite("export", "--to-format", "perfetto", __VA_ARGS__)
+#define to_csv(...) tracelite("export", "-q", "--to-format", "csv", __VA_ARGS__)
+#define to_perfetto(...) tracelite("export", "-q", "--to-format", "perfetto", __VA_ARGS__)
 
 static bool exists(const char *name)
 {

@@ -111,6 +111,10 @@ static void bad_sql_gets_its_place_and_a_suggestion(void **state)
         {"SELECT 1 FROM  ", "column 14: the statement is incomplete"},
         {"SELECT json('{')", "malformed JSON"},
         {"SELECT 1 FROM \"\033[2J\n\"", "\\x1b[2J\\n"},
+        {"SELCT 1", "did you mean SELECT?"},
+        {".tables", "in 'tracelite shell'"},
+        {"show tables", "in 'tracelite shell'"},
+        {"SELECT 1 FROM syscalls WHERE ts > 1.5s", "to_ts('1.5s')"},
         {"DELETE FROM threads", "never changed"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
