@@ -10,6 +10,9 @@
 /* And switches that come with a stack. */
 #define SWITCHES_WITH_STACK KIND(ACTION_KINDS + 1)
 
+/* And entries that are of futex, or may be of any call. */
+#define FUTEX_CALLS KIND(ACTION_KINDS + 2)
+
 enum {
     MAX_NEEDS = 3,
 };
@@ -34,6 +37,8 @@ static const struct need call_entries = {"entries to system calls", KIND(ACTION_
                                          "raw_syscalls:sys_enter", false};
 static const struct need call_exits = {"exits from system calls", KIND(ACTION_CALL_EXIT), NULL,
                                        "raw_syscalls:sys_exit", false};
+static const struct need futex_calls = {"entries to futex", FUTEX_CALLS, NULL,
+                                        "raw_syscalls:sys_enter", true};
 static const struct need callers = {"context switches", KIND(ACTION_SWITCH) | CALLS_WITH_TID,
                                     "sched_switch", "sched:sched_switch", false};
 static const struct need forks = {"forks", KIND(ACTION_FORK), "sched_process_fork",
@@ -74,7 +79,7 @@ static const struct capability {
     {"syscall_errors", {&call_entries, &call_exits, &callers}, .details = DETAIL_RETURNS},
     {"file_io", {&call_entries, &call_exits, &callers}, .details = DETAIL_PATHS | DETAIL_RETURNS},
     {"lock_waits",
-     {&call_entries, &call_exits, &callers},
+     {&futex_calls, &call_exits, &callers},
      DETAIL_ARGUMENTS,
      KIND(ACTION_LOCK_GRANT)},
     {"process_tree", .needs = {&forks, &execs}},
@@ -154,6 +159,10 @@ static struct recorded survey_types(const struct catalog *catalog)
                                                    binding->context_slots[ROLE_VTID] != NO_SLOT)) {
             kinds |= CALLS_WITH_TID;
         }
+        if (binding->kind == ACTION_CALL_ENTRY &&
+            (!binding->label || strstr(binding->label, "futex"))) {
+            kinds |= FUTEX_CALLS;
+        }
         if (binding->kind == ACTION_SWITCH && binding->has_stack) {
             kinds |= SWITCHES_WITH_STACK;
         }
@@ -175,6 +184,7 @@ static struct recorded survey_types(const struct catalog *catalog)
     }
     recorded.possible =
         kinds_of_all(recorded.dialect->rules) | kinds_of_all(recorded.dialect->more_rules);
+    recorded.possible |= recorded.possible & KIND(ACTION_CALL_ENTRY) ? FUTEX_CALLS : 0;
     return recorded;
 }
 

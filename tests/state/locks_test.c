@@ -45,12 +45,23 @@ static void a_futex_wait_takes_the_stack_of_its_switch(void **state)
                 "5|sched_switch|1|event");
 }
 
+static void other_calls_do_not_make_lock_waits_available(void **state)
+{
+    (void)state;
+    static const char lack[] = "SELECT available, missing_events FROM capabilities"
+                               " WHERE name = 'lock_waits'";
+    expect_rows(index_script("0 cpu0 sw 0>5; 10 cpu0 call read 0"), lack,
+                "0|syscall_entry_*,syscall_exit_*");
+    expect_rows(index_script("0 cpu0 sw 0>5; 10 cpu0 call futex 0"), lack, "1|NULL");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wait_that_both_see_has_one_row),
         cmocka_unit_test(a_missing_end_gives_no_invented_duration),
         cmocka_unit_test(a_futex_wait_takes_the_stack_of_its_switch),
+        cmocka_unit_test(other_calls_do_not_make_lock_waits_available),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
