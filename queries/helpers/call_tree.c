@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "queries/helpers/internal.h"
+
 struct stack_step {
     int64_t stack_id, frame_id;
 };
@@ -13,22 +15,12 @@ static uint64_t pair_of(uint32_t high, int64_t low)
     return (uint64_t)high << 32 | (uint32_t)low;
 }
 
-/* The sum stops at the greatest number: a trace can give any size to a block. */
-static void add_to(int64_t *sum, int64_t amount)
-{
-    if (__builtin_add_overflow(*sum, amount, sum)) {
-        *sum = amount > 0 ? INT64_MAX : INT64_MIN;
-    }
-}
-
 bool call_tree_open(struct call_tree *tree, sqlite3 *db, bool keeps_stacks_apart,
                     struct error *error)
 {
     *tree = (struct call_tree){.keeps_stacks_apart = keeps_stacks_apart};
-    /* The test of the parent ends every walk, whatever the file holds. */
-    tree->find_stack = sql_prepare(
-        db, error,
-        "SELECT iif(parent_id < id, parent_id, 0), frame_id FROM main.stack_rows WHERE id = ?");
+    tree->find_stack =
+        sql_prepare(db, error, "SELECT parent_id, frame_id FROM main.stack_rows WHERE id = ?");
     tree->find_frame =
         sql_prepare(db, error, "SELECT name, object, is_kernel FROM main.frames WHERE id = ?");
     return tree->find_stack && tree->find_frame;
@@ -126,7 +118,7 @@ static struct call_node *climb(struct call_tree *tree, struct call_node *top, in
         bool is_found = sqlite3_step(stack) == SQLITE_ROW;
         *ARRAY_ADD(tree->path) =
             (struct stack_step){stack_id, is_found ? sqlite3_column_int64(stack, 1) : 0};
-        stack_id = is_found ? sqlite3_column_int64(stack, 0) : 0;
+        stack_id = is_found ? stack_parent(stack_id, sqlite3_column_int64(stack, 0)) : 0;
         if (sqlite3_reset(stack) != SQLITE_OK) {
             sql_error(sqlite3_db_handle(stack), error);
             return NULL;

@@ -49,7 +49,7 @@ static bool list_cpus(struct helpers *helpers, struct usage *usage, int64_t *sto
         *stored_width = sqlite3_column_int64(cpus, 1);
         usage->has_switches = sqlite3_column_int(cpus, 2);
     }
-    return cpus && (sqlite3_finalize(cpus) == SQLITE_OK || sql_error(helpers->db, error));
+    return sql_finish(cpus, cpus != NULL, error);
 }
 
 static void *begin_usage(struct helpers *helpers, const int64_t *arguments, struct error *error)
@@ -87,11 +87,18 @@ static int compare_cpus(const void *number, const void *tally)
     return (a > b) - (a < b);
 }
 
+/* Whatever the file says, the two stay within the bucket. */
+static void count_time(const struct usage *usage, struct cpu_tally *cpu, int64_t busy, int64_t idle)
+{
+    cpu->busy += clamp(busy, 0, usage->end - usage->start - cpu->busy - cpu->idle);
+    cpu->idle += clamp(idle, 0, usage->end - usage->start - cpu->busy - cpu->idle);
+}
+
 static void count_open_slice(const struct usage *usage, struct cpu_tally *cpu, int64_t from)
 {
-    int64_t until = cpu->open_until < usage->end ? cpu->open_until : usage->end;
-    cpu->busy += cpu->open_is_busy && until > from ? until - from : 0;
-    cpu->idle += cpu->open_is_idle && until > from ? until - from : 0;
+    from = clamp(from, usage->start, usage->end);
+    int64_t dur = clamp(cpu->open_until, from, usage->end) - from;
+    count_time(usage, cpu, cpu->open_is_busy ? dur : 0, cpu->open_is_idle ? dur : 0);
 }
 
 static void count_source_row(struct usage *usage)
@@ -103,8 +110,7 @@ static void count_source_row(struct usage *usage)
     int64_t busy = sqlite3_column_int64(usage->source, 3);
     int64_t idle = sqlite3_column_int64(usage->source, 4);
     if (cpu && end <= usage->end) {
-        cpu->busy += busy;
-        cpu->idle += idle;
+        count_time(usage, cpu, busy, idle);
     } else if (cpu) {
         *cpu = (struct cpu_tally){number, cpu->busy, cpu->idle, end, busy > 0, idle > 0};
         count_open_slice(usage, cpu, sqlite3_column_int64(usage->source, 0));

@@ -143,7 +143,7 @@ static bool take_unseen_time(struct path *path, struct frame *frame, struct step
 {
     bool is_listed = look_up(path, path->next_state, frame->thread_id, frame->at);
     int64_t seen_from = is_listed ? value_of(path->next_state, 0) : NO_VALUE;
-    int64_t until = seen_from == NO_VALUE ? frame->until : earlier_of(seen_from, frame->until);
+    int64_t until = seen_from <= frame->at ? frame->until : earlier_of(seen_from, frame->until);
     *step = frame->waiter;
     step->ts = frame->at;
     step->dur = until - frame->at;
@@ -174,9 +174,9 @@ static void take_wait_for_cpu(struct path *path, struct step *step)
     if (path->slices_are_open) {
         int64_t slice_ts = sqlite3_column_int64(path->slices, 0);
         if (slice_ts > wait->ts) {
-            step->dur = slice_ts - wait->ts;
+            step->dur = earlier_of(slice_ts - wait->ts, wait->dur);
         } else {
-            step->dur = sqlite3_column_int64(path->slices, 1);
+            step->dur = clamp(sqlite3_column_int64(path->slices, 1), 1, wait->dur);
             step->other_thread_id = value_of(path->slices, 2);
             path->slices_are_open = step_statement(path, path->slices);
         }

@@ -16,6 +16,28 @@ struct helpers {
     unsigned compiling; /* counts nested preparations */
 };
 
+static inline int64_t clamp(int64_t value, int64_t lowest, int64_t highest)
+{
+    if (value > highest) {
+        value = highest;
+    }
+    return value < lowest ? lowest : value;
+}
+
+/* The sum stops at the greatest or least number, since a file can hold any. */
+static inline void add_to(int64_t *sum, int64_t amount)
+{
+    if (__builtin_add_overflow(*sum, amount, sum)) {
+        *sum = amount > 0 ? INT64_MAX : INT64_MIN;
+    }
+}
+
+/* Ids fall towards the outermost frame, so that every walk ends whatever the file holds. */
+static inline int64_t stack_parent(int64_t id, int64_t parent_id)
+{
+    return parent_id < id ? parent_id : 0;
+}
+
 /* Compiles a helper's own SQL. The caller finalizes the result. */
 sqlite3_stmt *helpers_prepare(struct helpers *helpers, const char *sql, struct error *error);
 

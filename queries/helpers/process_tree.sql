@@ -6,6 +6,8 @@ WITH RECURSIVE tree (id, depth) AS (
     FROM tree JOIN main.processes p ON p.parent_id = tree.id
     WHERE p.id <> :id -- a state dump that raced with pid reuse could close a loop
     ORDER BY 2 DESC, 1
-    LIMIT -1 -- without one, SQLite 3.40 drops the ORDER BY of a subquery in a join
+    -- This ends a loop of ids that are not unique. And without a LIMIT, SQLite 3.40 drops the
+    -- ORDER BY of a subquery in a join.
+    LIMIT (SELECT count(*) FROM main.processes)
 )
 SELECT tree.depth, p.* FROM tree CROSS JOIN main.processes p ON p.id = tree.id

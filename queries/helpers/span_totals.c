@@ -82,8 +82,8 @@ static struct total *total_of(struct span_totals *spans, int64_t thread_id, int6
 
 static void add_own_time(const struct level *level, int64_t dur)
 {
-    level->total->self_dur += dur;
-    level->total->lost_dur += level->is_lost ? dur : 0;
+    add_to(&level->total->self_dur, dur);
+    add_to(&level->total->lost_dur, level->is_lost ? dur : 0);
 }
 
 /* Where the window cuts a span, the thread's states tell how the part inside was spent. */
@@ -100,9 +100,9 @@ static bool add_parts(struct span_totals *spans, struct total *total, sqlite3_st
     }
     for (int i = 0; i < PARTS; i++) {
         if (sqlite3_column_type(span, FIRST_PART + i) != SQLITE_NULL) {
-            total->parts[i] =
-                MAX(total->parts[i], 0) + (is_cut ? sqlite3_column_int64(spans->split, i)
-                                                  : sqlite3_column_int64(span, FIRST_PART + i));
+            total->parts[i] = MAX(total->parts[i], 0);
+            add_to(&total->parts[i], is_cut ? sqlite3_column_int64(spans->split, i)
+                                            : sqlite3_column_int64(span, FIRST_PART + i));
         }
     }
     return !is_cut || sqlite3_reset(spans->split) == SQLITE_OK;
@@ -111,11 +111,13 @@ static bool add_parts(struct span_totals *spans, struct total *total, sqlite3_st
 static bool add_span(struct span_totals *spans, sqlite3_stmt *span)
 {
     int64_t thread_id = sqlite3_column_int64(span, THREAD);
-    int64_t depth = sqlite3_column_int64(span, DEPTH);
+    int64_t depth = sqlite3_column_int(span, DEPTH);
     int64_t full_ts = sqlite3_column_int64(span, TS);
     int64_t full_dur = sqlite3_column_int64(span, DUR);
-    int64_t ts = MAX(full_ts, spans->from);
-    int64_t dur = MIN(full_dur - (ts - full_ts), spans->to - ts);
+    int64_t end = full_ts;
+    add_to(&end, full_dur);
+    int64_t ts = clamp(full_ts, spans->from, spans->to);
+    int64_t dur = clamp(end, ts, spans->to) - ts;
 
     struct level *level = map_get(&spans->levels, key_of(thread_id, depth));
     if (!level) {

@@ -115,7 +115,7 @@ void format_stack(sqlite3_context *context, int count, sqlite3_value **arguments
         !helpers_coverage(helpers, &error)
             ? NULL
             : helpers_prepare(helpers,
-                              "SELECT iif(parent_id < s.id, parent_id, 0),"
+                              "SELECT parent_id,"
                               " name || coalesce(':' || iif(is_entry, NULL, line), ''), is_kernel"
                               " FROM main.stack_rows s"
                               " LEFT JOIN main.frames f ON f.id = frame_id WHERE s.id = ?",
@@ -128,7 +128,7 @@ void format_stack(sqlite3_context *context, int count, sqlite3_value **arguments
         if (sqlite3_step(frame) != SQLITE_ROW) {
             break;
         }
-        id = sqlite3_column_int64(frame, 0);
+        id = stack_parent(id, sqlite3_column_int64(frame, 0));
         append_frame(&stack, sql_text(frame, 1), sqlite3_column_int(frame, 2));
     }
     end_run(&stack);

@@ -6,14 +6,6 @@
 
 #include "schema/format.h"
 
-static int64_t clamp(int64_t value, int64_t lowest, int64_t highest)
-{
-    if (value > highest) {
-        value = highest;
-    }
-    return value < lowest ? lowest : value;
-}
-
 /* The program migrates a file before the helpers see it. Another SQLite client does not. */
 static bool check_version(sqlite3 *db, struct error *error)
 {

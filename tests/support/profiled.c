@@ -66,6 +66,16 @@ const char *edited_copy(const char *path, const char *sql)
     return copy;
 }
 
+const char *loosened_copy(const char *path)
+{
+    return edited_copy(
+        path, query_rows(open_database(path),
+                         "SELECT group_concat(format('CREATE TEMP TABLE t AS SELECT * FROM %s;"
+                         " DROP TABLE %s; CREATE TABLE %s AS SELECT * FROM t; DROP TABLE t;',"
+                         " name, name, name), '') FROM sqlite_schema"
+                         " WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"));
+}
+
 const char *profiled_program(void)
 {
     static const char *path;

@@ -8,3 +8,6 @@ const char *profiled_program(void);
 
 /* A copy of a database, changed by some SQL. */
 const char *edited_copy(const char *path, const char *sql);
+
+/* A copy whose tables have no keys or constraints, and so take any row. */
+const char *loosened_copy(const char *path);
