@@ -9,7 +9,7 @@
  * spare: errors
  */
 WITH requests AS (
-    SELECT device, operation, bytes, error, full_ts = ts AS begins_here,
+    SELECT device, operation, bytes, ret, full_ts = ts AS begins_here,
            iif(status = 'complete', full_dur, NULL) AS latency
     FROM block_requests_in(window_start(), window_end())
     WHERE true
@@ -17,7 +17,7 @@ WITH requests AS (
       AND pid = :pid
 )
 SELECT device, operation, sum(begins_here) AS requests, sum(iif(begins_here, bytes, 0)) AS bytes,
-       sum(begins_here AND error <> 0) AS errors,
+       sum(begins_here AND ret <> 0) AS errors,
        CAST(round(median(latency)) AS INTEGER) AS p50_dur,
        CAST(round(percentile(latency, 99)) AS INTEGER) AS p99_dur, max(latency) AS max_dur
 FROM requests

@@ -15,14 +15,14 @@ CREATE TABLE checkpoint_threads (
     checkpoint_id INTEGER NOT NULL REFERENCES checkpoints (id), -- the checkpoint
     thread_id INTEGER NOT NULL REFERENCES threads (id), -- the thread
     cpu_dur INTEGER,                                -- its time on a CPU so far
-    state_id INTEGER REFERENCES state_names (id),   -- its state
-    state_ts INTEGER,                               -- the ts of its open row in thread_state_rows
-    state_seq INTEGER,                              -- the seq of that row
-    mode_id INTEGER NOT NULL REFERENCES mode_names (id), -- its mode, under any interrupts of its CPU
-    syscall_id INTEGER REFERENCES syscall_names (id), -- the call that it is known to be in
-    syscall_ts INTEGER,                             -- the ts of its open row in syscall_rows, or of one that a later exit may reveal
-    syscall_seq INTEGER,                            -- the seq of that row
-    lock_ts INTEGER,                                -- the ts of its open row in lock_wait_rows
+    state_id INTEGER REFERENCES state_names (id),   -- storage: its state
+    state_ts INTEGER,                               -- storage: the ts of its open row in thread_state_rows
+    state_seq INTEGER,                              -- storage: the seq of that row
+    mode_id INTEGER NOT NULL REFERENCES mode_names (id), -- storage: its mode, under any interrupts of its CPU
+    syscall_id INTEGER REFERENCES syscall_names (id), -- storage: the call that it is known to be in
+    syscall_ts INTEGER,                             -- storage: the ts of its open row in syscall_rows, or of one that a later exit may reveal
+    syscall_seq INTEGER,                            -- storage: the seq of that row
+    lock_ts INTEGER,                                -- storage: the ts of its open row in lock_wait_rows
     PRIMARY KEY (checkpoint_id, thread_id)
 ) WITHOUT ROWID;
 
@@ -31,8 +31,8 @@ CREATE TABLE checkpoint_cpus (
     checkpoint_id INTEGER NOT NULL REFERENCES checkpoints (id), -- the checkpoint
     cpu INTEGER NOT NULL,                           -- the CPU
     thread_id INTEGER REFERENCES threads (id),      -- the thread on it
-    slice_ts INTEGER,                               -- the ts of its open row in cpu_slice_rows
-    slice_seq INTEGER,                              -- the seq of that row
+    slice_ts INTEGER,                               -- storage: the ts of its open row in cpu_slice_rows
+    slice_seq INTEGER,                              -- storage: the seq of that row
     PRIMARY KEY (checkpoint_id, cpu)
 ) WITHOUT ROWID;
 

@@ -13,7 +13,8 @@ CREATE TABLE event_layouts (
     -- One row per set of fields that a kept event came with.
     id INTEGER PRIMARY KEY,                         -- its number
     type_id INTEGER NOT NULL REFERENCES event_types (id), -- the event
-    name TEXT NOT NULL                              -- the event's name
+    name TEXT NOT NULL,                             -- the event's name
+    field_columns TEXT                              -- a JSON object that gives each field of the payload its column; NULL if the column _fields has the payload whole
 );
 
 CREATE TABLE event_rows (

@@ -13,7 +13,7 @@ CREATE TABLE syscall_names (
 );
 
 CREATE TABLE error_names (
-    -- The errors that system calls returned.
+    -- The errors that system calls and disk requests returned.
     ret INTEGER PRIMARY KEY,                        -- the return value, such as -2
     name TEXT NOT NULL                              -- such as ENOENT
 );

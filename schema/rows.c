@@ -74,7 +74,8 @@ const struct table_info table_infos[TABLE_COUNT] = {
                            .text_members =
                                TEXT(event_type_row, name) | TEXT(event_type_row, table_name)},
     [TABLE_EVENT_LAYOUTS] = {"event_layouts", WIDTH(event_layout_row),
-                             .text_members = TEXT(event_layout_row, name)},
+                             .text_members = TEXT(event_layout_row, name) |
+                                             TEXT(event_layout_row, field_columns)},
     [TABLE_RELATION_COUNTS] = {"relation_counts", WIDTH(relation_count_row),
                                .text_members = TEXT(relation_count_row, name)},
     [TABLE_TRACE] = {"trace", WIDTH(trace_row),

@@ -65,7 +65,7 @@ struct lock_wait_row {
 
 struct block_request_row {
     struct row_key key;
-    int64_t dur, queue_dur, thread_id, device_id, sector, bytes, operation_id, error, status_id;
+    int64_t dur, queue_dur, thread_id, device_id, sector, bytes, operation_id, ret, status_id;
 };
 
 struct module_row {
@@ -205,7 +205,7 @@ struct event_type_row {
 
 struct event_layout_row {
     int64_t id, type_id;
-    row_text_t name;
+    row_text_t name, field_columns;
 };
 
 struct relation_count_row {

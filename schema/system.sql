@@ -11,7 +11,7 @@ CREATE TABLE block_request_rows (
     sector INTEGER,                                 -- its first sector
     bytes INTEGER,                                  -- its size
     operation_id INTEGER NOT NULL REFERENCES strings (id), -- what it did
-    error INTEGER,                                  -- its result
+    ret INTEGER,                                    -- its result
     status_id INTEGER NOT NULL REFERENCES status_names (id), -- how much of it was seen
     PRIMARY KEY (ts, seq)
 ) WITHOUT ROWID;
@@ -25,7 +25,8 @@ CREATE VIEW block_requests AS SELECT
     r.sector AS sector,                             -- its first 512-byte sector; NULL if it moves no data
     r.bytes AS bytes,                               -- its size
     (SELECT text FROM strings WHERE id = r.operation_id) AS operation, -- read, write, flush, discard or other
-    r.error AS error,                               -- 0, or the negative error that it completed with
+    r.ret AS ret,                                   -- 0, or the negative error that it completed with
+    (SELECT name FROM error_names WHERE r.ret < 0 AND ret = r.ret) AS error, -- such as EIO, for a ret from -4095 to -1
     (SELECT name FROM status_names WHERE id = r.status_id) AS status, -- complete, lost, no_return, no_start or no_end
     r.thread_id AS thread_id,                       -- who queued it, else who issued it
     t.tid AS tid,                                   -- its thread id in the kernel

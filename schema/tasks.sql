@@ -29,11 +29,11 @@ CREATE TABLE threads (
     is_idle INTEGER NOT NULL,                       -- 1 for the idle thread of a CPU
     cpu_dur INTEGER,                                -- its time on a CPU over the whole trace, interrupts included; NULL without switches
     parent_id INTEGER REFERENCES threads (id),      -- the thread that forked it
-    base_mode_id INTEGER NOT NULL REFERENCES mode_names (id), -- its mode outside system calls and interrupts
+    base_mode_id INTEGER NOT NULL REFERENCES mode_names (id), -- storage: its mode outside system calls and interrupts
     vtid INTEGER,                                   -- its thread id inside its PID namespace
     vpid INTEGER,                                   -- its process id inside that namespace
     pid_ns INTEGER,                                 -- the inode number of that namespace
-    last_checkpoint_id INTEGER                      -- the last checkpoint before it was gone
+    last_checkpoint_id INTEGER                      -- storage: the last checkpoint before it was gone
 );
 
 CREATE INDEX threads_by_tid ON threads (tid);

@@ -42,7 +42,6 @@ add_library(tracelite_shell STATIC
   extract/delivery.c
   extract/destination.c
   extract/extract.c
-  extract/payloads.c
   extract/redacted.c
   extract/redaction.c
   extract/selection.c

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "indexer/state/block_layer.h"
+#include "indexer/state/call_types.h"
 #include "indexer/state/strings.h"
 
 enum {
@@ -63,7 +64,7 @@ static struct request *new_request(struct machine *machine, const struct block_a
         .sector = sector_of(action),
         .bytes = action->bytes,
         .operation_id = string_id(machine, text_of(action->operation)),
-        .error = UNKNOWN,
+        .ret = UNKNOWN,
     };
     return request;
 }
@@ -172,7 +173,10 @@ void on_block_complete(struct machine *machine, const struct block_action *actio
                     request);
         return;
     }
-    request->row.error = action->error;
+    request->row.ret = action->error;
+    if (is_error(action->error)) {
+        name_error(machine, action->error, false);
+    }
     write_request(machine, request, EDGE_SEEN);
 }
 

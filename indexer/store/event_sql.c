@@ -98,6 +98,25 @@ static const char *column_of_field(const struct event_layout *layout, uint32_t f
     return layout->table->columns.items[column].name;
 }
 
+char *event_layout_field_columns(const struct event_layout *layout)
+{
+    if (layout->stores_payload) {
+        return NULL;
+    }
+    struct buffer json = {0};
+    buffer_append_char(&json, '{');
+    for (uint32_t i = 0; i < layout->type->field_count; i++) {
+        const struct field *field = &layout->type->fields[i];
+        if (!field->is_context) {
+            buffer_append_string(&json, json.length > 1 ? "," : "");
+            json_append_string(&json, field->name, strlen(field->name));
+            append_words(&json, (const char *[]){":\"", column_of_field(layout, i), "\"", NULL});
+        }
+    }
+    buffer_append_char(&json, '}');
+    return buffer_release(&json);
+}
+
 static void append_payload(struct buffer *sql, const struct event_layout *layout)
 {
     struct buffer pairs = {0};

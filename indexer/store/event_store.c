@@ -1,5 +1,7 @@
 #include "indexer/store/event_store.h"
 
+#include <stdlib.h>
+
 enum {
     /* A row within these bounds has a one-byte size and one-byte serial types. */
     MAX_SHORT_COLUMNS = 48,
@@ -287,7 +289,10 @@ void event_store_close(struct event_store *store, struct page_run *run, struct r
     }
     for (size_t i = 0; i < store->tables.kept_layouts.count; i++) {
         const struct event_layout *layout = store->tables.kept_layouts.items[i];
+        char *field_columns = event_layout_field_columns(layout);
         ADD_ROW(rows, TABLE_EVENT_LAYOUTS, event_layout_row) = (struct event_layout_row){
-            layout->id, layout->table->id, row_string(rows, layout->type->name)};
+            layout->id, layout->table->id, row_string(rows, layout->type->name),
+            row_string(rows, field_columns)};
+        free(field_columns);
     }
 }

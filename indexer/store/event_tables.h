@@ -87,4 +87,7 @@ uint32_t event_sql_checksum(const char *sql);
 char *event_table_sql(const struct event_table *table);
 char *event_fields_view_sql(const struct event_tables *tables);
 
+/* The value of event_layouts.field_columns, which may be NULL. The caller frees it. */
+char *event_layout_field_columns(const struct event_layout *layout);
+
 void event_tables_free(struct event_tables *tables);

@@ -43,7 +43,7 @@ static bool put_off_indexes(struct destination *output, struct error *error)
         buffer_printf(&drops, "DROP INDEX %s;", sql_text(index, 0));
         buffer_printf(&output->indexes, "%s;", sql_text(index, 1));
     }
-    bool done = index && (sqlite3_finalize(index) == SQLITE_OK || sql_error(output->db, error)) &&
+    bool done = sql_finish(index, index != NULL, error) &&
                 sql_run(output->db, error, "%s", buffer_string(&drops));
     buffer_free(&drops);
     return done;
@@ -117,7 +117,7 @@ static bool plan_target(struct destination *output, const char *table, sqlite3_s
                                    (struct text_rule *)treatment.text};
         buffer_append_string(&marks, marks.length ? ", ?" : "?");
     }
-    if (column && (sqlite3_finalize(column) == SQLITE_OK || sql_error(output->db, error))) {
+    if (sql_finish(column, column != NULL, error)) {
         target->insert =
             sql_prepare(output->db, error, "INSERT INTO \"%w\" VALUES (%s) ON CONFLICT DO NOTHING",
                         table, buffer_string(&marks));

@@ -165,7 +165,7 @@ WHERE :events <> 'none' AND ts >= :from AND ts < :to AND +layout_id IN wanted_la
 SELECT *, NULL AS table_name FROM main.event_types;
 
 -- into event_layouts
-SELECT * FROM main.event_layouts WHERE is_referred('event_layouts', id);
+SELECT *, NULL AS field_columns FROM main.event_layouts WHERE is_referred('event_layouts', id);
 
 -- Checkpoints. The last one up to the window's start is brought forward to it.
 

@@ -8,7 +8,7 @@
 
 #include "common/sql.h"
 #include "indexer/store/event_tables.h"
-#include "shell/extract/payloads.h"
+#include "shell/schema_comments.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define CONTEXT_PREFIX "ctx_"
@@ -26,11 +26,17 @@ struct typed_table {
     struct field *fields;     /* of each column, under the column's name in the input */
 };
 
+/* The first member is the one that kept_layouts points to. */
+struct layout {
+    struct event_layout layout;
+    struct event_type type;
+    struct field fields[]; /* with room for one more than its table has columns */
+};
+
 struct copy {
     struct selection *selection;
     struct redaction *redaction;
-    struct map tables; /* by type id */
-    struct map payloads;
+    struct map tables;           /* by type id */
     struct event_tables layouts; /* has kept_layouts alone */
 };
 
@@ -40,34 +46,30 @@ static bool check_name(const char *name, struct error *error)
            error_set(error, "'%.200s' is not a name that tracelite gives", name);
 }
 
-static char *stored_sql(const struct copy *copy, const char *name)
+static struct schema_comments stored_comments(const struct copy *copy, const char *name)
 {
     struct error unknown;
     sqlite3_stmt *row = sql_prepare(copy->selection->input, &unknown,
                                     "SELECT sql FROM main.sqlite_schema WHERE name = %Q", name);
-    const char *found = row && sqlite3_step(row) == SQLITE_ROW ? sql_text(row, 0) : NULL;
-    char *sql = xstrdup(found ? found : "");
+    const char *sql = row && sqlite3_step(row) == SQLITE_ROW ? sql_text(row, 0) : NULL;
+    struct schema_comments comments = schema_comments_parse(sql ? sql : "");
     sqlite3_finalize(row);
-    return sql;
+    return comments;
 }
 
 /* The comment on a column tells what its type cannot. */
-static struct field describe_column(const char *table_sql, const char *name, const char *type)
+static struct field describe_column(const struct schema_comments *comments, const char *name,
+                                    const char *type)
 {
-    char *opening = xasprintf("\n    \"%s\" ", name);
-    const char *found = strstr(table_sql, opening);
-    const char *rest = found ? found + strlen(opening) : "";
-    char *line = xstrndup(rest, strcspn(rest, "\n"));
+    const char *comment = schema_comment_of(comments, name);
     struct field field = {
         .name = xstrdup(name),
-        .kind = strstr(line, "JSON") ? FIELD_JSON : FIELD_TEXT,
-        .is_context = strstr(line, "-- context") && starts_with(name, CONTEXT_PREFIX),
+        .kind = strstr(comment, "JSON") ? FIELD_JSON : FIELD_TEXT,
+        .is_context = starts_with(comment, "context") && starts_with(name, CONTEXT_PREFIX),
     };
     if (type && (strcmp(type, "INTEGER") == 0 || strcmp(type, "REAL") == 0)) {
         field.kind = *type == 'I' ? FIELD_INTEGER : FIELD_REAL;
     }
-    free(line);
-    free(opening);
     return field;
 }
 
@@ -101,20 +103,20 @@ static bool describe_columns(const struct copy *copy, struct typed_table *typed,
         }
         sources[i] = (struct column_source){i, treatment_of_column(copy->redaction, "", own[i])};
     }
-    char *sql = stored_sql(copy, input_name);
+    struct schema_comments comments = stored_comments(copy, input_name);
     typed->fields = xcalloc((size_t)count, sizeof *typed->fields);
     bool done = true;
     for (int i = OWN_COLUMNS; done && i < count; i++) {
         struct field *field = &typed->fields[i - OWN_COLUMNS];
-        *field =
-            describe_column(sql, sqlite3_column_name(rows, i), sqlite3_column_decltype(rows, i));
+        *field = describe_column(&comments, sqlite3_column_name(rows, i),
+                                 sqlite3_column_decltype(rows, i));
         sources[i].index = i;
         char *name = output_column_name(copy, typed, field, &sources[i].treatment);
         *ARRAY_ADD(typed->table.columns) =
             (struct event_column){name, strcmp(name, "_fields") == 0 ? NULL : field};
         done = check_name(name, error);
     }
-    free(sql);
+    schema_comments_free(&comments);
     return done;
 }
 
@@ -160,48 +162,67 @@ static bool copy_table(const struct copy *copy, struct typed_table *typed, const
     return done || error_wrap(error, "in %.200s", input_name);
 }
 
-static bool place_field(const struct typed_table *typed, const char *column, int32_t field,
-                        struct event_layout *layout)
+/* Gives the layout's next field its column, and the kind of that. */
+static bool place_field(const struct typed_table *typed, const char *column,
+                        struct event_layout *layout, struct field *field)
 {
-    for (size_t i = 0; i < typed->table.columns.count; i++) {
+    for (size_t i = 0; column && i < typed->table.columns.count; i++) {
         if (strcmp(typed->fields[i].name, column) == 0 &&
             layout->column_fields.items[i] == NO_FIELD) {
-            layout->column_fields.items[i] = field;
+            layout->column_fields.items[i] = (int32_t)layout->type->field_count;
+            field->kind = typed->fields[i].kind;
             return true;
         }
     }
     return false;
 }
 
-static bool add_layout(struct copy *copy, int64_t id, struct typed_table *typed,
-                       struct error *error)
+static bool read_fields(const struct copy *copy, const struct typed_table *typed,
+                        const char *field_columns, struct layout *layout, struct error *error)
 {
-    const struct payload *payload = map_get(&copy->payloads, (uint64_t)id);
-    size_t count = payload ? payload->fields.count : 0;
-    struct field *fields = xcalloc(count + 1, sizeof *fields);
-    struct event_type *type = xmalloc(sizeof *type);
-    *type = (struct event_type){.fields = fields, .field_count = (uint32_t)count};
-    struct event_layout *layout = xmalloc(sizeof *layout);
-    *layout = (struct event_layout){type, &typed->table, id,
-                                    .stores_payload = payload && payload->is_stored};
-    *ARRAY_ADD(copy->layouts.kept_layouts) = layout;
-    while (layout->column_fields.count < typed->table.columns.count) {
-        *ARRAY_ADD(layout->column_fields) = NO_FIELD;
+    sqlite3_stmt *pair = sql_prepare(copy->selection->input, error,
+                                     "SELECT coalesce(key, ''), value FROM json_each(?)");
+    if (!pair) {
+        return false;
     }
-    bool is_sound = payload != NULL;
-    for (size_t i = 0; is_sound && i < count; i++) {
-        const struct payload_field *field = &payload->fields.items[i];
-        fields[i].name = copy->redaction
-                             ? redact_field_name(copy->redaction, typed->event, field->name)
-                             : field->name;
-        fields[i].kind = field->is_json ? FIELD_JSON : FIELD_TEXT;
-        is_sound = place_field(typed, field->column, (int32_t)i, layout);
+    sqlite3_bind_text(pair, 1, field_columns, -1, SQLITE_STATIC);
+    bool done = true;
+    while (done && sqlite3_step(pair) == SQLITE_ROW) {
+        struct field *field = &layout->fields[layout->type.field_count];
+        const char *name = sql_text(pair, 0);
+        done = (name && place_field(typed, sql_text(pair, 1), &layout->layout, field)) ||
+               error_set(error, "event_layouts does not match its table");
+        if (done) {
+            field->name = xstrdup(
+                copy->redaction ? redact_field_name(copy->redaction, typed->event, name) : name);
+            layout->type.field_count++;
+        }
     }
-    return is_sound ||
-           error_set(error,
-                     "its view event_fields does not match the table of %.200s; --events none "
-                     "leaves the raw events out",
-                     typed->event);
+    return sql_finish(pair, done, error);
+}
+
+static bool add_layout(struct copy *copy, int64_t id, struct typed_table *typed,
+                       const char *field_columns, struct error *error)
+{
+    size_t columns = typed->table.columns.count;
+    struct layout *layout = xcalloc(1, sizeof *layout + (columns + 1) * sizeof(struct field));
+    layout->type.fields = layout->fields;
+    layout->layout =
+        (struct event_layout){&layout->type, &typed->table, id, .stores_payload = !field_columns};
+    *ARRAY_ADD(copy->layouts.kept_layouts) = &layout->layout;
+    while (layout->layout.column_fields.count < columns) {
+        *ARRAY_ADD(layout->layout.column_fields) = NO_FIELD;
+    }
+    if (!read_fields(copy, typed, field_columns, layout, error)) {
+        return error_wrap(error, "in the fields of %.200s, which --events none leaves out",
+                          typed->event);
+    }
+    char *written = event_layout_field_columns(&layout->layout);
+    bool done = sql_run(copy->selection->output->db, error,
+                        "UPDATE event_layouts SET field_columns = %Q WHERE id = %lld", written,
+                        (long long)id);
+    free(written);
+    return done;
 }
 
 static bool copy_layout(struct copy *copy, sqlite3_stmt *row, struct error *error)
@@ -210,7 +231,8 @@ static bool copy_layout(struct copy *copy, sqlite3_stmt *row, struct error *erro
         LAYOUT_ID,
         TYPE_ID,
         EVENT,
-        TABLE_NAME
+        TABLE_NAME,
+        FIELD_COLUMNS
     };
     int64_t type_id = sqlite3_column_int64(row, TYPE_ID);
     struct typed_table *typed = map_get(&copy->tables, (uint64_t)type_id);
@@ -222,7 +244,8 @@ static bool copy_layout(struct copy *copy, sqlite3_stmt *row, struct error *erro
             return false;
         }
     }
-    return add_layout(copy, sqlite3_column_int64(row, LAYOUT_ID), typed, error);
+    return add_layout(copy, sqlite3_column_int64(row, LAYOUT_ID), typed,
+                      sql_text(row, FIELD_COLUMNS), error);
 }
 
 static void free_table(void *item)
@@ -242,35 +265,33 @@ static void free_table(void *item)
 static void free_copy(struct copy *copy)
 {
     for (size_t i = 0; i < copy->layouts.kept_layouts.count; i++) {
-        struct event_layout *layout = copy->layouts.kept_layouts.items[i];
-        free((struct field *)layout->type->fields);
-        free((struct event_type *)layout->type);
-        free(layout->column_fields.items);
+        struct layout *layout = (struct layout *)copy->layouts.kept_layouts.items[i];
+        for (uint32_t field = 0; field < layout->type.field_count; field++) {
+            free((char *)layout->fields[field].name);
+        }
+        free(layout->layout.column_fields.items);
         free(layout);
     }
     free(copy->layouts.kept_layouts.items);
     map_free(&copy->tables, free_table);
-    payloads_free(&copy->payloads);
 }
 
 bool typed_tables_copy(struct selection *selection, struct error *error)
 {
     struct copy copy = {selection, .redaction = selection->output->redaction};
-    char *view = stored_sql(&copy, "event_fields");
-    payloads_read(view, &copy.payloads);
-    free(view);
     sqlite3_stmt *layouts =
         sql_prepare(selection->input, error,
-                    "SELECT l.id, t.id, coalesce(t.name, ''), coalesce(t.table_name, '')"
+                    "SELECT l.id, t.id, coalesce(t.name, ''), coalesce(t.table_name, ''),"
+                    " l.field_columns"
                     " FROM main.event_layouts l JOIN main.event_types t ON t.id = l.type_id"
                     " WHERE is_referred('event_layouts', l.id) ORDER BY l.id");
     bool done = layouts != NULL;
     while (done && sqlite3_step(layouts) == SQLITE_ROW) {
         done = copy_layout(&copy, layouts, error);
     }
-    done = sqlite3_finalize(layouts) == SQLITE_OK ? done : sql_error(selection->input, error);
+    done = sql_finish(layouts, done, error);
     if (done) {
-        view = event_fields_view_sql(&copy.layouts);
+        char *view = event_fields_view_sql(&copy.layouts);
         done = sql_run(selection->output->db, error, "%s", view);
         free(view);
     }

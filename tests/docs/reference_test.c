@@ -47,8 +47,9 @@ static void append_schema(struct buffer *out)
         index_script("0 cpu0 mark;", .events = "none")->sql, &error,
         "SELECT name, sql, CASE"
         " WHEN name GLOB '*_summary' OR name IN ('latency_histogram', 'relation_counts') THEN 1"
-        " WHEN name GLOB 'checkpoint*' THEN 2"
-        " WHEN name GLOB '*_rows' OR name IN ('strings', 'event_layouts', 'resume_point')"
+        " WHEN name IN ('checkpoints', 'checkpoint_threads', 'checkpoint_cpus') THEN 2"
+        " WHEN name GLOB '*_rows' OR name GLOB 'checkpoint_*'"
+        "  OR name IN ('strings', 'event_layouts', 'resume_point')"
         "  OR (name GLOB '*_names' AND name <> 'thread_names') THEN 3"
         " ELSE 0 END AS section FROM sqlite_schema"
         " WHERE type <> 'index' AND name NOT GLOB 'sqlite_*' AND name <> 'event_fields'"

@@ -154,8 +154,8 @@ static void a_refusal_leaves_nothing_behind(void **state)
     REFUSED("No such file", scratch_path("absent.db"));
     REFUSED("no such table", changed_copy("DROP TABLE signal_rows"));
     REFUSED("--events none",
-            changed_copy("DROP VIEW event_fields;"
-                         "CREATE VIEW event_fields (ts, id, fields) AS SELECT 1, 2, 3"));
+            changed_copy("UPDATE event_layouts SET field_columns = '{\"a\":\"absent\"}'"));
+    REFUSED("malformed JSON", changed_copy("UPDATE event_layouts SET field_columns = '{'"));
     REFUSED("not a name", changed_copy("ALTER TABLE event_sched_switch ADD COLUMN \"a\"\"); --\""));
     expect_failure(tracelite("extract", in), 2, "needs -o");
     expect_failure(tracelite("extract", in, "-o", out, "--events", "none,a"), 2, "part of a list");

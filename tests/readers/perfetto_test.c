@@ -84,7 +84,7 @@ static void disks_signals_and_messages_are_read(void **state)
                perfetto_event(1070, 7, MESSAGE(408, hex_string(1, "oops"))),
                perfetto_event(1080, 7, MESSAGE(3, hex_string(2, "B|7|draw\n"))),
                perfetto_event(1090, 7, MESSAGE(236, hex_string(3, "renamed"))))));
-    expect_rows(db, "SELECT device, sector, bytes, operation, error, tid FROM block_requests",
+    expect_rows(db, "SELECT device, sector, bytes, operation, ret, tid FROM block_requests",
                 "259:300|64|4096|write|-5|7");
     expect_rows(db, "SELECT name, ts, dur FROM interrupts", "local_timer|30|20");
     expect_rows(db, "SELECT ts FROM signals UNION ALL SELECT ts FROM kernel_messages", "60; 70");

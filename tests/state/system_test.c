@@ -90,7 +90,18 @@ static void a_disk_request_belongs_to_the_thread_that_queued_it(void **state)
         formatted("0 cpu0 sw 0>10; %s 15 cpu0 sw 10>20 D; %s 30 cpu0 sw 20>0 I; %s",
                   request(10, "insert", VDC " tid=10", 64, 4),
                   request(25, "issue", VDC " tid=20", 64, 4), request(70, "complete", VDC, 64, 4)));
-    expect_rows(db, "SELECT tid, ts, queue_dur, dur, error FROM block_requests", "10|25|15|45|0");
+    expect_rows(db, "SELECT tid, ts, queue_dur, dur, ret FROM block_requests", "10|25|15|45|0");
+}
+
+static void a_disk_error_is_named_as_a_call_s_is(void **state)
+{
+    (void)state;
+    struct db *db = index_script(formatted("0 cpu0 sw 0>10; %s %s %s 40 cpu0 block_rq_complete " VDC
+                                           " sector:u64=64 nr_sector:u32=8 error:s32=-5 rwbs:u32=4",
+                                           request(10, "issue", VDC, 64, 4),
+                                           request(20, "complete", VDC, 64, 4),
+                                           request(30, "issue", VDC, 64, 4)));
+    expect_rows(db, "SELECT ret, error FROM block_requests", "0|NULL; -5|EIO");
 }
 
 static void disk_operations_are_named(void **state)
@@ -235,6 +246,7 @@ int main(void)
         cmocka_unit_test(an_unpaired_interrupt_is_not_complete),
         cmocka_unit_test(disk_requests_are_matched_by_device_and_sector),
         cmocka_unit_test(a_disk_request_belongs_to_the_thread_that_queued_it),
+        cmocka_unit_test(a_disk_error_is_named_as_a_call_s_is),
         cmocka_unit_test(disk_operations_are_named),
         cmocka_unit_test(a_flush_moves_no_data),
         cmocka_unit_test(a_requeued_request_is_one_request),

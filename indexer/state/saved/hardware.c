@@ -126,7 +126,7 @@ static void transfer_request(struct transfer *transfer, struct request *request)
     TRANSFER(codec, request->row.sector);
     TRANSFER(codec, request->row.bytes);
     transfer_string_id(transfer, &request->row.operation_id);
-    TRANSFER(codec, request->row.error);
+    TRANSFER(codec, request->row.ret);
     if (codec->is_loading) {
         request->row.key = request->interval.key;
     }
