@@ -17,6 +17,7 @@ add_library(tracelite_readers STATIC
   resume.c
   search.c
   stream.c
+  text_file.c
   window.c
   unpack/archive.c
   unpack/expand.c
@@ -79,6 +80,7 @@ add_library(tracelite_readers STATIC
   perfetto/bundle.c
   perfetto/events.c
   perfetto/layouts.c
+  perfetto/packets.c
   perfetto/perfetto.c
   perfetto/scan.c
   tracedat/child.c

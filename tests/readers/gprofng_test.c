@@ -296,6 +296,15 @@ static void an_unfinished_experiment_is_read_and_says_so(void **state)
     expect_contains(buffer_string(&db->warnings), "1 line of log.xml cannot be read");
 }
 
+static void what_follows_a_stray_end_tag_is_not_lost_in_silence(void **state)
+{
+    (void)state;
+    struct experiment_writer writer = {0};
+    buffer_append_string(&writer.log, "</setting><event kind=\"pause\"/>\n</setting>\n");
+    expect_rows(index_trace(gprofng_write(&writer)), ISSUES,
+                "damaged_input|1|1 line of log.xml cannot be read");
+}
+
 static void invalid_packets_are_counted_and_skipped(void **state)
 {
     (void)state;
@@ -367,6 +376,7 @@ int main(void)
         cmocka_unit_test(a_pause_is_a_loss),
         cmocka_unit_test(only_messages_that_matter_are_warnings),
         cmocka_unit_test(an_unfinished_experiment_is_read_and_says_so),
+        cmocka_unit_test(what_follows_a_stray_end_tag_is_not_lost_in_silence),
         cmocka_unit_test(invalid_packets_are_counted_and_skipped),
         cmocka_unit_test(missing_parts_are_named),
         cmocka_unit_test(no_damage_is_fatal),

@@ -114,6 +114,37 @@ static void a_64_bit_trace_is_refused_and_not_misread(void **state)
     expect_contains(index_refusal(folder), "its folder cpu has no file");
 }
 
+static void limits_are_named_in_little_memory_and_time(void **state)
+{
+    (void)state;
+    const struct ltt_variant converted = {.is_converted = true};
+    const char *huge = formatted("ltt_block_size=256%5000000s", "");
+    const struct {
+        struct ltt_variant variant;
+        const char *name, *text, *new_name;
+        int status;
+        const char *message;
+    } cases[] = {
+        {usual, "out.trace1", NULL, "out.trace256", 1, "its CPU, and is over the limit of 255"},
+        {converted, "cpu/1", NULL, "cpu/256", 1, "its CPU, and is over the limit of 255"},
+        {converted, "cpu/1", NULL, "cpu/00", 1, "are not two CPUs of one LTT trace"},
+        {usual, "out.proc", formatted("PID: %s", huge), NULL, 0,
+         "a line is over the limit of 1 KiB"},
+        {usual, "sysInfo.out", huge, NULL, 0, "the limit of 65536 bytes"},
+        {converted, "info/system.xml", huge, NULL, 1, "the limit of 65536 bytes"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *folder = ltt_write(cases[i].variant);
+        if (cases[i].text) {
+            write_text_in(folder, cases[i].name, cases[i].text);
+        } else {
+            assert_int_equal(
+                rename(path_in(folder, cases[i].name), path_in(folder, cases[i].new_name)), 0);
+        }
+        expect_limit(folder, cases[i].status, cases[i].message);
+    }
+}
+
 static void damage_keeps_what_is_readable(void **state)
 {
     (void)state;
@@ -200,6 +231,7 @@ int main(void)
         cmocka_unit_test(the_converted_layout_gives_the_same_rows),
         cmocka_unit_test(what_cannot_be_read_is_named),
         cmocka_unit_test(a_64_bit_trace_is_refused_and_not_misread),
+        cmocka_unit_test(limits_are_named_in_little_memory_and_time),
         cmocka_unit_test(damage_keeps_what_is_readable),
         cmocka_unit_test(a_real_converted_trace_reads_the_same_turned_back),
     };

@@ -4,6 +4,7 @@
 #include "tests/support/corruption.h"
 #include "tests/support/lttng0_writer.h"
 #include "tests/support/program.h"
+#include "tests/support/transcript.h"
 
 static const struct lttng0_variant usual = {.minor = 6};
 
@@ -67,6 +68,46 @@ static void only_some_channels_lose_the_state(void **state)
                 "7|0");
 }
 
+static const char *write_extras(unsigned markers, const char *format, unsigned events, int length)
+{
+    return lttng0_write((struct lttng0_variant){.minor = 6,
+                                                .is_unpadded = true,
+                                                .extra_markers = markers,
+                                                .extra_format = format,
+                                                .extra_events = events,
+                                                .extra_text = formatted("%*s", length, "")});
+}
+
+static const char *format_of(unsigned fields)
+{
+    return fields ? formatted("%s %%d", format_of(fields - 1)) : "";
+}
+
+static void limits_are_named_in_little_memory_and_time(void **state)
+{
+    (void)state;
+    const struct {
+        const char *trace, *message;
+    } cases[] = {
+        {write_extras(17000, format_of(128), 0, 0), "over the limit of 16,384 markers"},
+        {write_extras(1, format_of(129), 0, 0), "over the limit of 128 fields"},
+        {write_extras(1, formatted("%5000s", ""), 0, 0), "over the limit of 4 KiB a declaration"},
+        {write_extras(1, "text %s", 1, 1024 * 1024), "an event is over the limit of 1 MiB"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_limit(cases[i].trace, 0, cases[i].message);
+    }
+}
+
+static void what_is_just_within_the_limits_is_read(void **state)
+{
+    (void)state;
+    /* With the writer's own 14, the last is the 16,384th. */
+    const char *trace = write_extras(16370, "text %s", 1, 1000000);
+    expect_mention(trace, "extra.m16369 text=");
+    assert_null(strstr(transcribe(trace, SHOW_NOTICES | SHOW_DETAILS), "limit"));
+}
+
 static void damage_keeps_what_is_readable(void **state)
 {
     (void)state;
@@ -87,6 +128,8 @@ int main(void)
         cmocka_unit_test(a_trap_that_sleeps_goes_with_its_thread),
         cmocka_unit_test(every_layout_gives_the_same_rows),
         cmocka_unit_test(only_some_channels_lose_the_state),
+        cmocka_unit_test(limits_are_named_in_little_memory_and_time),
+        cmocka_unit_test(what_is_just_within_the_limits_is_read),
         cmocka_unit_test(damage_keeps_what_is_readable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

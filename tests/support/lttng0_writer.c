@@ -116,15 +116,24 @@ static void put_event(struct bytes *out, struct lttng0_variant variant, unsigned
     }
 }
 
+static void declare(struct bytes *out, struct lttng0_variant variant, const struct marker *marker)
+{
+    const struct sample declaration = {
+        .values = {marker->id, 4, long_size(variant), long_size(variant), long_size(variant)},
+        .texts = {marker->channel, marker->name, marker->format}};
+    put_event(out, variant, 0, "ss21111", &declaration);
+    bytes_put(out, 1, variant.alignment);
+    put_event(out, variant, 1, "sss", &declaration);
+}
+
 static void put_metadata(struct bytes *out, struct lttng0_variant variant)
 {
     for (const struct marker *marker = markers; marker < markers + MARKER_COUNT; marker++) {
-        const struct sample declaration = {
-            .values = {marker->id, 4, long_size(variant), long_size(variant), long_size(variant)},
-            .texts = {marker->channel, marker->name, marker->format}};
-        put_event(out, variant, 0, "ss21111", &declaration);
-        bytes_put(out, 1, variant.alignment);
-        put_event(out, variant, 1, "sss", &declaration);
+        declare(out, variant, marker);
+    }
+    for (unsigned id = 0; id < variant.extra_markers; id++) {
+        declare(out, variant,
+                &(struct marker){"extra", formatted("m%u", id), variant.extra_format, "", id});
     }
 }
 
@@ -162,6 +171,10 @@ static void write_channel(const char *folder, struct lttng0_variant variant, con
             put_event(&out, variant, marker->id, marker->sizes, sample);
         }
     }
+    for (unsigned i = 0; strcmp(channel, "extra") == 0 && i < variant.extra_events; i++) {
+        put_event(&out, variant, variant.extra_markers - 1, "s",
+                  &(struct sample){.texts = {variant.extra_text}});
+    }
     size_t used = out.buffer.length;
     size_t size = variant.is_unpadded ? used : SUBBUFFER_BYTES;
     bool counts_unused = variant.minor == 3 || (variant.minor == 4 && variant.alignment);
@@ -180,5 +193,8 @@ const char *lttng0_write(struct lttng0_variant variant)
         write_channel(folder, variant, channels[i], 0);
     }
     write_channel(folder, variant, "kernel", 1);
+    if (variant.extra_events > 0) {
+        write_channel(folder, variant, "extra", 0);
+    }
     return folder;
 }

@@ -8,6 +8,9 @@ struct lttng0_variant {
     bool is_big_endian, is_64_bit;
     bool is_unpadded; /* each sub-buffer is as long as its events */
     const char *lossy_channel;
+    /* Markers of the channel `extra`, and events of the last of them, which hold one string. */
+    unsigned extra_markers, extra_events;
+    const char *extra_format, *extra_text;
 };
 
 /* Gives a new folder. Thread 10 faults inside a read, sleeps, and comes back on the other CPU. */

@@ -1,9 +1,9 @@
 /* How log.xml says that packets are laid out, and what their samples stand for. */
+#include <stdio.h>
+
 #include "indexer/readers/gprofng/experiment.h"
 
 enum {
-    NS_PER_MICROSECOND = 1000,
-    MAX_NAME_BYTES = 255,
     /* Each counter's name makes an event type, and so a table. */
     MAX_EVENT_TYPES = 1024,
 };
@@ -37,36 +37,55 @@ static void describe_profile(struct reading *reading, const struct element *elem
 {
     int64_t tick = number_attribute(element, "ptimer", 0);
     if (tick > 0 && tick <= INT32_MAX) {
-        reading->tick_ns = tick * NS_PER_MICROSECOND;
+        reading->tick_ns = tick * NS_PER_US;
     }
     int64_t tag = number_attribute(element, "tag", -1);
     const char *name = attribute(element, "hwcname");
-    if (*name && tag >= 0 && tag < MAX_COUNTERS && !reading->counters[tag] &&
-        reading->timeline->catalog->types.count < MAX_EVENT_TYPES) {
+    if (!*name) {
+        return;
+    }
+    if (tag < 0 || tag >= MAX_COUNTERS ||
+        reading->timeline->catalog->types.count >= MAX_EVENT_TYPES) {
+        reading->unusable_counters++;
+    } else if (!reading->counters[tag]) {
         reading->counters[tag] = pool_text(&reading->pool, name, strnlen(name, MAX_NAME_BYTES));
     }
 }
 
-void describe_packets(struct reading *reading, const struct element *element, const char **file)
+void describe_packets(struct reading *reading, const struct element *element)
 {
     size_t *count = &reading->descriptor_count;
+    struct descriptor *next = &reading->next_descriptor;
     if (strcmp(element->name, "profile") == 0) {
         describe_profile(reading, element);
     } else if (strcmp(element->name, "profdata") == 0 && *count < MAX_DESCRIPTORS) {
         const char *name = attribute(element, "fname");
-        bool is_plain = *name && !strchr(name, '/') && strlen(name) <= MAX_NAME_BYTES;
-        *file = is_plain ? keep_string(&reading->pool, name) : NULL;
+        bool is_plain = !strchr(name, '/') && strlen(name) <= MAX_NAME_BYTES;
+        snprintf(next->file, sizeof next->file, "%s", is_plain ? name : "");
     } else if (strcmp(element->name, "profpckt") == 0) {
-        if (*file && *count < MAX_DESCRIPTORS) {
-            reading->descriptors[(*count)++] = (struct descriptor){
-                .file = *file, .packet_type = number_attribute(element, "kind", -1)};
+        if (*next->file && *count < MAX_DESCRIPTORS) {
+            next->packet_type = number_attribute(element, "kind", -1);
+            reading->descriptors[(*count)++] = *next;
         } else {
-            *file = NULL;
-            add_fault(reading, CAUSE_DAMAGED_INPUT, 1,
-                      "log.xml describes packets of no usable file, or over %d kinds",
-                      MAX_DESCRIPTORS);
+            *next->file = '\0';
+            reading->unusable_descriptors++;
         }
-    } else if (strcmp(element->name, "field") == 0 && *file && *count > 0) {
+    } else if (strcmp(element->name, "field") == 0 && *next->file && *count > 0) {
         describe_field(&reading->descriptors[*count - 1], element);
+    }
+}
+
+void report_descriptors(struct reading *reading)
+{
+    if (reading->unusable_descriptors > 0) {
+        add_fault(reading, CAUSE_DAMAGED_INPUT, reading->unusable_descriptors,
+                  "log.xml describes packets of no usable file, or over the limit of %d kinds",
+                  MAX_DESCRIPTORS);
+    }
+    if (reading->unusable_counters > 0) {
+        add_fault(reading, CAUSE_DAMAGED_INPUT, reading->unusable_counters,
+                  "log.xml has counters with no tag, or over the limit of %d, or of %d kinds of "
+                  "event in all",
+                  MAX_COUNTERS, MAX_EVENT_TYPES);
     }
 }

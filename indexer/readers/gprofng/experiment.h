@@ -1,18 +1,18 @@
 /* One .er folder: one program in one process. What the files that read its parts share. */
 #pragma once
 
+#include "common/clock.h"
 #include "indexer/readers/folder.h"
 #include "indexer/readers/gprofng/timeline.h"
 #include "indexer/readers/gprofng/xml.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
-    NS_PER_SECOND = 1000000000,
     /* The kernel's PID_MAX_LIMIT. */
     MAX_PID = 4 * 1024 * 1024,
     MAX_DESCRIPTORS = 32,
     MAX_COUNTERS = 64,
+    /* Of a counter or a data file. */
+    MAX_NAME_BYTES = 255,
     MAX_MESSAGE_ID = 511,
 };
 
@@ -56,7 +56,7 @@ enum packet_field {
 };
 
 struct descriptor {
-    const char *file; /* in the experiment's folder */
+    char file[MAX_NAME_BYTES + 1]; /* in the experiment's folder */
     int64_t packet_type;
     struct {
         uint16_t offset; /* 0 if the packet has no such field */
@@ -92,6 +92,9 @@ struct reading {
     const char *counters[MAX_COUNTERS];
     struct descriptor descriptors[MAX_DESCRIPTORS];
     size_t descriptor_count;
+    struct descriptor
+        next_descriptor; /* with the file that log.xml named last, if that is usable */
+    int64_t unusable_descriptors, unusable_counters;
 
     const char *exe; /* from map.xml */
 };
@@ -123,8 +126,9 @@ void read_map(struct reading *reading);
 void read_data(struct reading *reading);
 void read_notes(struct reading *reading);
 
-/* descriptors.c: each of a run of elements of log.xml, with the file that the last one named. */
-void describe_packets(struct reading *reading, const struct element *element, const char **file);
+/* descriptors.c: each of a run of elements of log.xml, and then what could not be used of them. */
+void describe_packets(struct reading *reading, const struct element *element);
+void report_descriptors(struct reading *reading);
 
 /* messages.c: a warning or an error of the collector. */
 void add_message(struct reading *reading, const struct element *element);

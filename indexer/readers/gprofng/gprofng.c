@@ -1,8 +1,8 @@
 /* gprofng experiments as a format: finds them all, and reads them onto one timeline. */
 #include <stdlib.h>
 
-#include "common/io.h"
 #include "indexer/readers/gprofng/experiment.h"
+#include "indexer/readers/text_file.h"
 
 #define GROUP_HEADING "#analyzer experiment group"
 
@@ -20,21 +20,14 @@ struct finder {
     struct error first_failure;
 };
 
-static bool file_starts_with(const char *path, const char *prefix)
-{
-    char start[64] = {0};
-    read_file_start(path, start, sizeof start - 1);
-    return starts_with(start + (starts_with(start, BYTE_ORDER_MARK) ? 3 : 0), prefix);
-}
-
 static bool is_log(const char *path)
 {
-    return strcmp(base_name_of(path), "log.xml") == 0 && file_starts_with(path, "<experiment");
+    return strcmp(base_name_of(path), "log.xml") == 0 && text_file_starts_with(path, "<experiment");
 }
 
 static bool recognises(const char *path)
 {
-    return is_log(path) || file_starts_with(path, GROUP_HEADING);
+    return is_log(path) || text_file_starts_with(path, GROUP_HEADING);
 }
 
 static void leave_out(struct finder *finder, const struct error *failure)
@@ -95,26 +88,27 @@ static void add_family(struct finder *finder, struct location location)
 static bool add_group(struct finder *finder, struct location file, struct error *error)
 {
     struct pool *pool = &finder->collection->opening->pool;
-    struct buffer text = {0};
-    bool is_read = read_file(file.path, MAX_GROUP_BYTES, &text, error);
-    char *lines = pool_adopt(pool, buffer_release(&text));
-    struct location folder = folder_of(file, pool);
-    char *rest = NULL;
-    strtok_r(lines, "\r\n", &rest);
-    for (char *line; is_read && (line = strtok_r(NULL, "\r\n", &rest));) {
-        line += strspn(line, " \t");
-        struct location member = {line, line};
-        if (*line != '/') {
-            member =
-                (struct location){pool_adopt(pool, xasprintf("%s/%s", folder.path, line)), line};
-        }
-        if (*line && *line != '#') {
-            add_family(finder, member);
-        }
-        is_read = finder->collection->opening->damage.count <= MAX_EXPERIMENTS ||
-                  error_set(error, "%s lists too many experiments that are not there", file.name);
+    char *lines = read_text_file(file, MAX_GROUP_BYTES, pool, error);
+    if (!lines) {
+        return false;
     }
-    return is_read;
+    struct location folder = folder_of(file, pool);
+    size_t members = 0;
+    char *rest = NULL;
+    for (char *line = strtok_r(lines, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+        line += strspn(line, " \t");
+        if (!*line || *line == '#') {
+            continue;
+        }
+        if (++members > MAX_EXPERIMENTS) {
+            return error_set(error, "%s lists over the limit of %d experiments", file.name,
+                             MAX_EXPERIMENTS);
+        }
+        const char *path =
+            *line == '/' ? line : pool_adopt(pool, xasprintf("%s/%s", folder.path, line));
+        add_family(finder, (struct location){path, line});
+    }
+    return true;
 }
 
 static bool find_experiments(struct collection *collection, struct error *error)
@@ -137,7 +131,7 @@ static bool find_experiments(struct collection *collection, struct error *error)
         return false;
     }
     return ok && (collection->experiments.count <= MAX_EXPERIMENTS ||
-                  error_set(error, "there are over %d experiments", MAX_EXPERIMENTS));
+                  error_set(error, "there are over the limit of %d experiments", MAX_EXPERIMENTS));
 }
 
 static int64_t start_of(const struct experiment *experiment)

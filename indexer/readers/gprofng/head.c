@@ -66,17 +66,19 @@ bool read_head(struct experiment *experiment, struct pool *pool, struct error *e
 {
     experiment->clock_start = -1;
     experiment->word_bytes = sizeof(uint64_t);
-    char *path = xasprintf("%s/log.xml", experiment->folder.path);
-    struct stat status;
-    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    if (is_file) {
-        xml_read(path, take_element, &(struct head){experiment, pool});
-    }
-    free(path);
-
     const char *name = experiment->folder.name;
+    const struct location log = {pool_adopt(pool, xasprintf("%s/log.xml", experiment->folder.path)),
+                                 "log.xml"};
+    struct stat status;
+    if (stat(log.path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return error_set(error, "%s has no log.xml", name);
+    }
+    int64_t bad_lines = 0;
+    bool is_whole =
+        xml_read(log, take_element, &(struct head){experiment, pool}, &bad_lines, error);
     if (!experiment->version) {
-        return error_set(error, "%s has no %slog.xml", name, is_file ? "readable " : "");
+        return is_whole ? error_set(error, "%s/log.xml does not give the version", name)
+                        : error_wrap(error, "in %s", name);
     }
     if (strtol(experiment->version, NULL, 10) != FORMAT_VERSION) {
         return error_set(error, "%s is an experiment of version %s; only version %d is known", name,

@@ -7,6 +7,7 @@ enum {
     /* Threads can fork at once, each with its own lineage. */
     MAX_FORKS_UNDER_WAY = 64,
     MAX_LINEAGE_BYTES = 256,
+    MAX_PAUSES = 4096,
 };
 
 struct fork_under_way {
@@ -16,10 +17,10 @@ struct fork_under_way {
 
 struct log {
     struct reading *reading;
-    const char *data_file;
     struct fork_under_way forks[MAX_FORKS_UNDER_WAY];
     size_t forks_begun;
     struct map pauses; /* when each began, by tid; 0 is the whole process */
+    int64_t ignored_pauses;
 };
 
 static void begin_fork(struct log *log, const struct element *element, int64_t ts)
@@ -67,7 +68,9 @@ static void pause_or_resume(struct log *log, bool pauses, int64_t ts, int64_t ti
     int64_t pid = reading->experiment->pid;
     struct pause *pause = map_get(&log->pauses, (uint64_t)tid);
     /* A thread's number here may be the thread library's, so the events are the process's. */
-    if (pauses && !pause && log->pauses.count < UINT16_MAX) {
+    if (pauses && !pause && log->pauses.count == MAX_PAUSES) {
+        log->ignored_pauses++;
+    } else if (pauses && !pause) {
         pause = xmalloc(sizeof *pause);
         *pause = (struct pause){ts, tid};
         map_put(&log->pauses, (uint64_t)tid, pause);
@@ -111,7 +114,7 @@ static void take_element(void *context, const struct element *element)
     if (strcmp(element->name, "event") == 0) {
         take_event(log, element);
     } else if (strcmp(element->name, "process") != 0) {
-        describe_packets(reading, element, &log->data_file);
+        describe_packets(reading, element);
     } else if (!reading->command && *element->text) {
         reading->command = keep_string(&reading->pool, element->text);
     } else if (!reading->cwd && *attribute(element, "cwd")) {
@@ -124,6 +127,11 @@ void read_log(struct reading *reading)
     struct log log = {.reading = reading};
     read_xml_part(reading, "log.xml", take_element, &log);
     read_xml_part(reading, "warnings.xml", take_element, &log);
+    report_descriptors(reading);
+    if (log.ignored_pauses > 0) {
+        add_fault(reading, CAUSE_DAMAGED_INPUT, log.ignored_pauses,
+                  "log.xml has over the limit of %d threads paused at once", MAX_PAUSES);
+    }
     size_t cursor = 0;
     for (const struct pause *pause; (pause = map_next(&log.pauses, &cursor));) {
         bool has_end = reading->has_exited || reading->is_in_exec;

@@ -13,6 +13,7 @@ struct map_reading {
     struct reading *reading;
     int64_t first_ts; /* of the first list, which shows what was there from the start */
     bool has_first;
+    const char *commanded; /* the last part of the path that the command begins with */
     bool exe_is_commanded;
 };
 
@@ -59,10 +60,7 @@ static int64_t find_copy(const struct reading *reading, const char *path)
 static void consider_as_exe(struct map_reading *map, const char *path)
 {
     struct reading *reading = map->reading;
-    const char *command = reading->command ? reading->command : "";
-    char *word = xstrndup(command, strcspn(command, " "));
-    bool is_commanded = strcmp(base_name_of(word), base_name_of(path)) == 0;
-    free(word);
+    bool is_commanded = strcmp(map->commanded, base_name_of(path)) == 0;
     if (!reading->exe || (is_commanded && !map->exe_is_commanded)) {
         reading->exe = keep_string(&reading->pool, path);
         map->exe_is_commanded = is_commanded;
@@ -124,5 +122,9 @@ static void take_element(void *context, const struct element *element)
 
 void read_map(struct reading *reading)
 {
-    read_xml_part(reading, "map.xml", take_element, &(struct map_reading){.reading = reading});
+    const char *command = reading->command ? reading->command : "";
+    char *word = xstrndup(command, strcspn(command, " "));
+    struct map_reading map = {.reading = reading, .commanded = base_name_of(word)};
+    read_xml_part(reading, "map.xml", take_element, &map);
+    free(word);
 }

@@ -1,8 +1,8 @@
 /* What a user has added to an experiment: its notes, and labels for ranges of time. */
 #include <stdlib.h>
 
-#include "common/io.h"
 #include "indexer/readers/gprofng/experiment.h"
+#include "indexer/readers/text_file.h"
 
 enum {
     MAX_NOTES_BYTES = 1024 * 1024,
@@ -20,11 +20,11 @@ struct labels {
     struct reading *reading;
     struct text_map by_name;
     ARRAY(struct label *) all;
+    int64_t ignored;
 };
 
 static void add_notes(struct reading *reading, char *text)
 {
-    text += starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     char *rest = NULL;
     for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
         ADD_EVENT(reading->timeline, LAYOUT_NOTE, reading->start,
@@ -92,7 +92,7 @@ static void take_element(void *context, const struct element *element)
     }
     struct label *label = label_named(labels, attribute(element, "name"));
     if (!label) {
-        add_fault(reading, CAUSE_UNPARSED_INPUT, 1, "labels.xml has over %d labels", MAX_LABELS);
+        labels->ignored++;
         return;
     }
     if (!label->comment && *attribute(element, "comment")) {
@@ -112,14 +112,13 @@ void read_notes(struct reading *reading)
     struct location notes;
     uint64_t bytes = 0;
     if (find_part(reading, "notes", &notes, &bytes)) {
-        struct buffer text = {0};
         struct error error;
-        if (read_file(notes.path, MAX_NOTES_BYTES, &text, &error)) {
-            add_notes(reading, pool_adopt(&reading->pool, buffer_release(&text)));
+        char *text = read_text_file(notes, MAX_NOTES_BYTES, &reading->pool, &error);
+        if (text) {
+            add_notes(reading, text);
         } else {
             add_fault(reading, CAUSE_UNPARSED_INPUT, UNKNOWN_COUNT, "%s", error.message);
         }
-        buffer_free(&text);
     }
 
     struct labels labels = {.reading = reading};
@@ -128,6 +127,10 @@ void read_notes(struct reading *reading)
         if (labels.all.items[i]->is_open) {
             close_label(reading, labels.all.items[i], reading->last);
         }
+    }
+    if (labels.ignored > 0) {
+        add_fault(reading, CAUSE_UNPARSED_INPUT, labels.ignored,
+                  "labels.xml has over the limit of %d labels", MAX_LABELS);
     }
     text_map_free(&labels.by_name, NULL);
     free(labels.all.items);

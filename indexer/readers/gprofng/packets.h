@@ -2,6 +2,7 @@
 #pragma once
 
 #include "indexer/readers/gprofng/experiment.h"
+#include "indexer/readers/integers.h"
 #include "indexer/readers/window.h"
 
 enum {
@@ -37,16 +38,7 @@ void packets_reject(struct packets *packets, uint64_t offset);
 /* Reports the invalid ones, as a loss that can lie anywhere in the experiment if `is_loss`. */
 void packets_close(struct packets *packets, bool is_loss);
 
-static inline uint64_t load_number(const uint8_t *bytes, size_t size, bool is_big_endian)
-{
-    uint64_t number = 0;
-    for (size_t i = 0; i < size; i++) {
-        number = number << 8 | bytes[is_big_endian ? i : size - 1 - i];
-    }
-    return number;
-}
-
 static inline uint64_t packet_number(const struct packet *packet, size_t offset, size_t size)
 {
-    return load_number(packet->bytes + offset, size, packet->is_big_endian);
+    return load_integer(packet->bytes + offset, size, packet->is_big_endian);
 }

@@ -38,11 +38,12 @@ void read_xml_part(struct reading *reading, const char *name, element_handler *h
 {
     struct location part;
     uint64_t bytes = 0;
-    int64_t bad =
-        find_part(reading, name, &part, &bytes) ? xml_read(part.path, handler, context) : 0;
-    if (bad > 0) {
-        add_fault(reading, CAUSE_DAMAGED_INPUT, bad, "%lld line%s of %s cannot be read",
-                  (long long)bad, bad == 1 ? "" : "s", name);
+    int64_t bad_lines = 0;
+    struct error error;
+    if (find_part(reading, name, &part, &bytes) &&
+        !xml_read(part, handler, context, &bad_lines, &error)) {
+        add_fault(reading, CAUSE_DAMAGED_INPUT, bad_lines ? bad_lines : UNKNOWN_COUNT, "%s",
+                  error.message);
     }
 }
 

@@ -63,7 +63,7 @@ static struct piece *add_piece(struct stacks *stacks, const struct packet *packe
     }
     if (packet_number(packet, at + 4, 4) & IS_COMPRESSED && piece->bytes >= ID_BYTES) {
         piece->bytes -= ID_BYTES;
-        piece->link = load_number(packet->bytes + at + size - ID_BYTES, ID_BYTES, false);
+        piece->link = load_integer(packet->bytes + at + size - ID_BYTES, ID_BYTES, false);
     }
     if (id) {
         map_put(&stacks->by_id, id, piece);
@@ -157,8 +157,8 @@ static int64_t keep_as_json(struct stacks *stacks, struct piece *piece)
     struct buffer *json = &stacks->json;
     json->length = 0;
     for (size_t at = 0; at < stacks->words.length; at += word_bytes) {
-        int64_t address = (int64_t)load_number((const uint8_t *)stacks->words.data + at, word_bytes,
-                                               experiment->is_big_endian);
+        int64_t address = (int64_t)load_integer((const uint8_t *)stacks->words.data + at,
+                                                word_bytes, experiment->is_big_endian);
         int64_t mark = word_bytes == sizeof(int32_t) ? (int32_t)address : address;
         if (mark == MARK_TRUNCATED || mark == MARK_FAILED) {
             is_whole = false;

@@ -3,12 +3,15 @@
 #include <ctype.h>
 #include <errno.h>
 #include <expat.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "common/clock.h"
 #include "common/library.h"
 #include "common/memory.h"
-#include "common/text.h"
+#include "indexer/readers/text_file.h"
 
 /* Every byte is a character of it, so that paths in any encoding come through. */
 #define ENCODING "ISO-8859-1"
@@ -41,7 +44,9 @@ static struct library library = {
 enum {
     ESCAPE_BYTES = 4,
     MAX_LINE_BYTES = 4 * 1024 * 1024,
-    NS_PER_SECOND = 1000000000,
+    /* It bounds nesting, and the tables that expat clears for every later line. */
+    MAX_NAMES_IN_LINE = 4096,
+    MAX_FILE_BYTES = 1024 * 1024 * 1024,
     /* Some 60 years, so that a sum of a few times cannot overflow. */
     MAX_SECONDS = 2000000000,
 };
@@ -52,6 +57,13 @@ struct document {
     void *context;
     struct buffer line, mended;
     struct buffer name, attributes, text; /* of the element that is still to be given */
+    size_t elements_begun;                /* in this line */
+    const char *exceeded;                 /* a limit that some line was over, or NULL */
+};
+
+/* What a line holds. */
+struct markup {
+    size_t elements, attributes;
 };
 
 bool xml_load(struct error *error)
@@ -101,6 +113,7 @@ static void on_start(void *context, const char *name, const char **attributes)
 {
     struct document *document = context;
     give_element(document);
+    document->elements_begun++;
     buffer_append_string(&document->name, name);
     for (; *attributes; attributes++) {
         append_original(&document->attributes, *attributes, strlen(*attributes) + 1);
@@ -139,20 +152,23 @@ static bool follows_value(const char *after)
            (spaces > 0 && name > 0 && starts_with(after + name, "=\""));
 }
 
-static void mend(const char *line, struct buffer *out)
+static struct markup mend(const char *line, struct buffer *out)
 {
+    struct markup markup = {0};
     bool is_in_tag = false;
     bool is_in_value = false;
     for (const char *at = line; *at; at++) {
         bool is_markup = false;
         if (*at == '<' && !is_in_tag) {
             is_markup = is_in_tag = isalpha((unsigned char)at[1]) || at[1] == '/';
+            markup.elements += is_in_tag && at[1] != '/';
         } else if (*at == '"' && is_in_tag) {
             is_markup = !is_in_value || follows_value(at + 1);
             is_in_value ^= is_markup;
         } else if (is_in_tag && !is_in_value) {
             is_markup = true;
             is_in_tag = *at != '>';
+            markup.attributes += *at == '=';
         }
         if (!is_markup && (strchr("<>\"\t\n", *at) || (*at == '&' && !begins_entity(at)))) {
             buffer_printf(out, "&#%d;", *at);
@@ -160,6 +176,7 @@ static void mend(const char *line, struct buffer *out)
             buffer_append_char(out, (char)((unsigned char)*at < ' ' ? ' ' : *at));
         }
     }
+    return markup;
 }
 
 static bool parse_line(struct document *document)
@@ -167,58 +184,92 @@ static bool parse_line(struct document *document)
     struct buffer *mended = &document->mended;
     mended->length = 0;
     buffer_append_string(mended, "<line>");
-    mend(buffer_string(&document->line), mended);
+    struct markup markup = mend(buffer_string(&document->line), mended);
+    if (markup.elements + markup.attributes > MAX_NAMES_IN_LINE) {
+        document->exceeded = "4,096 elements and attributes";
+        return false;
+    }
     /* It makes expat report all that came before, and a tag that the line leaves unfinished. */
     buffer_append_string(mended, "<line/>");
 
     XML_Parser parser = document->parser;
+    document->elements_begun = 0;
     expat.ParserReset(parser, ENCODING);
     expat.SetUserData(parser, document);
     expat.SetElementHandler(parser, on_start, on_end);
     expat.SetCharacterDataHandler(parser, on_text);
     bool is_parsed = expat.Parse(parser, mended->data, (int)mended->length, false) == XML_STATUS_OK;
     give_element(document);
-    /* The end of an element that began on an earlier line. */
-    return is_parsed || expat.GetErrorCode(parser) == XML_ERROR_TAG_MISMATCH;
+    /* The end of an element from an earlier line stops expat, which is no loss if nothing follows.
+     */
+    return is_parsed || (expat.GetErrorCode(parser) == XML_ERROR_TAG_MISMATCH &&
+                         document->elements_begun > markup.elements);
 }
 
-/* Reads to a line break that follows a tag. False if the file or the limit comes first. */
-static bool read_line(FILE *file, struct buffer *line)
+/* Reads to a line break that follows a tag. False if it is too long, or the file ends elsewhere. */
+static bool read_line(FILE *file, struct document *document)
 {
+    struct buffer *line = &document->line;
     line->length = 0;
+    bool is_too_long = false;
     char last = 0;
-    for (int byte; line->length < MAX_LINE_BYTES && (byte = getc_unlocked(file)) != EOF;) {
-        if (byte == '\n' && last == '>') {
-            return true;
+    for (int byte; (byte = getc_unlocked(file)) != EOF && (byte != '\n' || last != '>');) {
+        if (byte == 0 || byte == '\r' || (!last && isspace(byte))) {
+            continue;
         }
-        if (byte != 0 && byte != '\r' && (last || !isspace(byte))) {
+        last = (char)(byte == ' ' ? last : byte);
+        is_too_long = line->length == MAX_LINE_BYTES;
+        if (is_too_long) {
+            document->exceeded = "4 MiB";
+        } else {
             buffer_append_char(line, (char)byte);
-            last = (char)(byte == ' ' ? last : byte);
         }
     }
-    return last == '>';
+    return last == '>' && !is_too_long;
 }
 
-int64_t xml_read(const char *path, element_handler *handler, void *context)
+static bool read_lines(FILE *file, const char *name, struct document *document, int64_t *bad_lines,
+                       struct error *error)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
-        return 1;
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0 && status.st_size > MAX_FILE_BYTES) {
+        return error_set(error, "%s is over the limit of 1 GiB", name);
+    }
+    while (!feof(file)) {
+        bool is_whole = read_line(file, document);
+        if (ferror(file)) {
+            return error_set_errno(error, "cannot read %s", name);
+        }
+        *bad_lines += is_whole ? !parse_line(document) : document->line.length > 0;
+    }
+    return *bad_lines == 0 || error_set(error, "%" PRId64 " line%s of %s cannot be read%s%s",
+                                        *bad_lines, *bad_lines == 1 ? "" : "s", name,
+                                        document->exceeded ? ": one is over the limit of " : "",
+                                        document->exceeded ? document->exceeded : "");
+}
+
+bool xml_read(struct location file, element_handler *handler, void *context, int64_t *bad_lines,
+              struct error *error)
+{
+    *bad_lines = 0;
+    if (!check_encoding(file, error)) {
+        return false;
+    }
+    FILE *input = fopen(file.path, "rbe");
+    if (!input) {
+        return error_set_errno(error, "cannot open %s", file.name);
     }
     struct document document = {expat.ParserCreate(ENCODING), handler, .context = context};
-    int64_t bad_lines = !document.parser;
-    while (document.parser && !feof(file) && !ferror(file)) {
-        bad_lines += read_line(file, &document.line) ? !parse_line(&document)
-                                                     : document.line.length > 0 || ferror(file);
-    }
-    fclose(file);
+    bool is_whole = document.parser ? read_lines(input, file.name, &document, bad_lines, error)
+                                    : error_set(error, "no memory is left to read %s", file.name);
+    fclose(input);
     expat.ParserFree(document.parser);
     buffer_free(&document.line);
     buffer_free(&document.mended);
     buffer_free(&document.name);
     buffer_free(&document.attributes);
     buffer_free(&document.text);
-    return bad_lines;
+    return is_whole;
 }
 
 const char *attribute(const struct element *element, const char *name)

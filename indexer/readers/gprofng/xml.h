@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "common/error.h"
+#include "indexer/readers/format.h"
 
 /* Its strings are the file's own bytes, and last for the call that it is passed to. */
 struct element {
@@ -21,8 +21,9 @@ typedef void element_handler(void *context, const struct element *element);
 /* Loads expat, which no other command should wait for. */
 bool xml_load(struct error *error);
 
-/* Gives each element, before those inside it. Returns how many lines could not be read. */
-int64_t xml_read(const char *path, element_handler *handler, void *context);
+/* Gives each element that can be read, before those inside it. False if any line cannot. */
+bool xml_read(struct location file, element_handler *handler, void *context, int64_t *bad_lines,
+              struct error *error);
 
 /* Empty if it is missing. */
 const char *attribute(const struct element *element, const char *name);

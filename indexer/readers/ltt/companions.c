@@ -1,8 +1,9 @@
 #include "indexer/readers/ltt/companions.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "indexer/readers/text_file.h"
 
 enum {
     MAX_LINE_BYTES = 1024,
@@ -19,14 +20,8 @@ struct process_file {
     bool has_complained;
 };
 
-static const char *past_mark(const char *text)
-{
-    return starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
-}
-
 const char *system_value(const char *description, const char *key, struct pool *pool)
 {
-    description = past_mark(description);
     for (const char *at = description; (at = strstr(at, key)); at++) {
         const char *value = at + strlen(key);
         if (*value++ != '=' || (at > description && !strchr(" \t\r\n", at[-1]))) {
@@ -41,10 +36,7 @@ const char *system_value(const char *description, const char *key, struct pool *
 
 bool is_process_file(const char *path)
 {
-    char start[16] = {0};
-    read_file_start(path, start, sizeof start - 1);
-    const char *text = past_mark(start);
-    return starts_with(text + strspn(text, "\r\n"), "PID: ");
+    return text_file_starts_with(path, "PID: ");
 }
 
 /* Reads "LABEL: NUMBER; " and returns what follows. NULL if it is not there, or `at` is NULL. */
@@ -73,6 +65,18 @@ static bool parse_line(struct process_file *file, const char *line)
     return true;
 }
 
+static void complain(struct process_file *file, const char *problem)
+{
+    struct walk *walk = &file->walk;
+    if (!file->has_complained) {
+        char *detail =
+            xasprintf("%s, at byte %" PRIu64 ": %s", walk->stream.name, walk->offset, problem);
+        stream_fault(&walk->stream, CAUSE_UNPARSED_INPUT, detail);
+        free(detail);
+    }
+    file->has_complained = true;
+}
+
 static void step(struct walk *walk)
 {
     struct process_file *file = (struct process_file *)walk;
@@ -83,19 +87,22 @@ static void step(struct walk *walk)
         return;
     }
     const uint8_t *newline = memchr(bytes, '\n', length);
+    if (!newline && length == MAX_LINE_BYTES) {
+        complain(file, "a line is over the limit of 1 KiB");
+        if (!window_find(&walk->window, "\n", 1, &walk->offset)) {
+            stream_finish(&walk->stream);
+        }
+        return;
+    }
     length = newline ? (size_t)(newline - bytes) + 1 : length;
     memcpy(file->line, bytes, length);
     file->line[length] = '\0';
     file->line[strcspn(file->line, "\r\n")] = '\0';
-    const char *line = past_mark(file->line);
+    const char *line = file->line + byte_order_mark_length(file->line);
     if (parse_line(file, line)) {
         stream_found_event(&walk->stream, file->ts);
-    } else if (*line && !file->has_complained) {
-        char *detail = xasprintf("%s, at byte %llu: a line names neither a process nor an IRQ",
-                                 walk->stream.name, (unsigned long long)walk->offset);
-        stream_fault(&walk->stream, CAUSE_UNPARSED_INPUT, detail);
-        free(detail);
-        file->has_complained = true;
+    } else if (line[strspn(line, " \t")]) {
+        complain(file, "a line names neither a process nor an IRQ");
     }
     walk->offset += length;
 }

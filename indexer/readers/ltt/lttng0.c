@@ -42,6 +42,7 @@ struct trace {
     struct text_map channels;
     struct text_map declarations_by_name;
     ARRAY(struct declaration *) declarations;
+    const char *exceeded; /* a limit for which markers were left out, or NULL */
 };
 
 static bool read_header(const char *path, struct subbuffer_header *header)
@@ -105,7 +106,7 @@ static bool list_files(struct trace *trace, struct error *error)
         const struct folder_entry *entry = &folder.entries.items[i];
         struct walk_file file = {entry->location, (uint64_t)entry->status.st_size, 0};
         struct text channel = channel_of_name(entry->base_name, &file.cpu);
-        if (channel.data && !entry->failure && S_ISREG(entry->status.st_mode)) {
+        if (channel.data && folder_entry_is_file(entry)) {
             *ARRAY_ADD(trace->files) = (struct channel_file){
                 file, pool_text(&opening->pool, channel.data, channel.length)};
             opening->info.bytes += file.size;
@@ -144,26 +145,38 @@ static bool read_layout(struct trace *trace, struct error *error)
     return true;
 }
 
-/* False if the event cannot be a declaration. */
-static bool declare(struct trace *trace, const struct event_batch *batch, const struct event *event)
+/* NULL if it would be one too many. */
+static struct declaration *declaration_of(struct trace *trace, struct text channel,
+                                          struct text name)
 {
-    const union value *values = batch_values(batch, event);
-    struct text channel = batch_text(batch, values[VALUE_CHANNEL]);
-    struct text name = batch_text(batch, values[VALUE_NAME]);
-    if (!channel.length || !name.length || batch->text.length > MAX_DECLARATION_BYTES ||
-        trace->declarations.count == MAX_MARKERS) {
-        return false;
-    }
     char *key =
         xasprintf("%.*s.%.*s", (int)channel.length, channel.data, (int)name.length, name.data);
     struct declaration *declaration = text_map_get(&trace->declarations_by_name, text_of(key));
-    if (!declaration) {
+    if (!declaration && trace->declarations.count < MAX_MARKERS) {
         declaration = xcalloc(1, sizeof *declaration);
         declaration->name = xstrdup(key);
         text_map_put(&trace->declarations_by_name, text_of(key), declaration);
         *ARRAY_ADD(trace->declarations) = declaration;
     }
     free(key);
+    return declaration;
+}
+
+/* False if the event is not taken as a declaration. */
+static bool declare(struct trace *trace, const struct event_batch *batch, const struct event *event)
+{
+    const union value *values = batch_values(batch, event);
+    struct text channel = batch_text(batch, values[VALUE_CHANNEL]);
+    struct text name = batch_text(batch, values[VALUE_NAME]);
+    if (!channel.length || !name.length) {
+        return false;
+    }
+    bool is_too_long = batch->text.length > MAX_DECLARATION_BYTES;
+    struct declaration *declaration = is_too_long ? NULL : declaration_of(trace, channel, name);
+    if (!declaration) {
+        trace->exceeded = is_too_long ? "4 KiB a declaration" : "16,384 markers";
+        return false;
+    }
     if (event->type->field_count <= VALUE_SIZES) {
         struct text format = batch_text(batch, values[VALUE_FORMAT]);
         free(declaration->format);
@@ -221,6 +234,7 @@ static bool read_metadata(struct trace *trace)
     add_metadata_markers(&channel, producer, &catalog, &trace->opening->pool);
     struct event_batch *batch = xcalloc(1, sizeof *batch);
     bool is_sound = true;
+    trace->exceeded = NULL;
     for (size_t i = 0; i < trace->files.count; i++) {
         if (strcmp(trace->files.items[i].channel, "metadata") == 0) {
             struct stream_list streams = {0};
@@ -262,12 +276,20 @@ static void add_markers(struct trace *trace)
         if (!declared->channel || map_get(&declared->channel->markers, declared->id)) {
             continue;
         }
-        struct marker *marker =
-            marker_new(declared->name, declared->format ? declared->format : "", declared->sizes,
-                       trace->producer, opening->catalog, &opening->pool);
+        const char *format = declared->format ? declared->format : "";
+        struct marker *marker = marker_new(declared->name, format, declared->sizes, trace->producer,
+                                           opening->catalog, &opening->pool);
         if (marker) {
             map_put(&declared->channel->markers, declared->id, marker);
+        } else if (marker_is_too_wide(format)) {
+            trace->exceeded = "128 fields";
         }
+    }
+    if (trace->exceeded) {
+        struct error damage;
+        error_set(&damage, "%s: markers over the limit of %s were left out",
+                  opening->files.items[0].name, trace->exceeded);
+        opening_add_damage(opening, damage.message);
     }
 }
 

@@ -68,6 +68,15 @@ static const char *field_name(const char *at, size_t index, struct pool *pool)
     return length ? pool_text(pool, at, length) : pool_adopt(pool, xasprintf("field%zu", index));
 }
 
+bool marker_is_too_wide(const char *format)
+{
+    size_t count = 0;
+    for (; (format = strchr(format, '%')); format++) {
+        count++;
+    }
+    return count > MAX_MARKER_FIELDS;
+}
+
 struct marker *marker_new(const char *name, const char *format, struct c_sizes sizes,
                           const struct producer *producer, struct catalog *catalog,
                           struct pool *pool)

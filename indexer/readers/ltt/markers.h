@@ -25,6 +25,9 @@ struct marker {
     uint8_t widest;                    /* of its integers, and at least 1 */
 };
 
+/* Whether a format has too many fields to be read. */
+bool marker_is_too_wide(const char *format);
+
 /* The marker lives in the pool, and its type in the catalog. NULL if the format cannot be read. */
 struct marker *marker_new(const char *name, const char *format, struct c_sizes sizes,
                           const struct producer *producer, struct catalog *catalog,

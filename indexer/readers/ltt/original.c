@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "common/io.h"
 #include "indexer/readers/ltt/buffers.h"
 #include "indexer/readers/ltt/companions.h"
+#include "indexer/readers/text_file.h"
 #include "indexer/readers/unpack/packed_files.h"
 
 /* Offsets in a file, most of them in the record that starts the trace. */
@@ -34,6 +34,7 @@ struct trace {
     ARRAY(struct buffer_file) files;
     struct walk_file process_file; /* with no path if there is none */
     struct record_types types;
+    const char *description; /* the text of sysInfo.out or system.xml */
     const char *machine;
     int64_t start_ts;
 };
@@ -63,13 +64,16 @@ static bool recognises_original(const char *path)
 
 static bool recognises_converted(const char *path)
 {
-    char start[4096] = {0};
-    return strcmp(base_name_of(path), "system.xml") == 0 &&
-           read_file_start(path, start, sizeof start - 1) > 0 && strstr(start, "ltt_block_size=");
+    if (strcmp(base_name_of(path), "system.xml") != 0) {
+        return false;
+    }
+    char start[4096];
+    read_text_start(path, start, sizeof start);
+    return strstr(start, "ltt_block_size=") != NULL;
 }
 
 /* Only a file's name tells its CPU: the last number in it, which for a lone file must end it. */
-static int32_t cpu_of_name(const char *name, bool is_alone)
+static unsigned long cpu_of_name(const char *name, bool is_alone)
 {
     const char *digits = name + strlen(name);
     while (!is_alone && digits > name && !isdigit((unsigned char)digits[-1])) {
@@ -78,8 +82,7 @@ static int32_t cpu_of_name(const char *name, bool is_alone)
     while (digits > name && isdigit((unsigned char)digits[-1])) {
         digits--;
     }
-    unsigned long number = isdigit((unsigned char)*digits) ? strtoul(digits, NULL, 10) : 0;
-    return number < MAX_LTT_CPUS ? (int32_t)number : 0;
+    return isdigit((unsigned char)*digits) ? strtoul(digits, NULL, 10) : 0;
 }
 
 static bool add_file(struct trace *trace, const struct buffer_file *file, struct error *error)
@@ -93,9 +96,15 @@ static bool add_file(struct trace *trace, const struct buffer_file *file, struct
     return true;
 }
 
-static bool claim_cpu(const char *owners[MAX_LTT_CPUS], int32_t cpu, const char *name,
+static bool claim_cpu(const char *owners[MAX_LTT_CPUS], unsigned long cpu, const char *name,
                       struct error *error)
 {
+    if (cpu >= MAX_LTT_CPUS) {
+        return error_set(
+            error,
+            "the last number in the name of %s is taken for its CPU, and is over the limit of %d",
+            name, MAX_LTT_CPUS - 1);
+    }
     if (owners[cpu]) {
         return error_set(error,
                          "%s and %s are not two CPUs of one LTT trace; index one trace at a time, "
@@ -154,7 +163,7 @@ static size_t shared_length(const char *a, const char *b)
 }
 
 /* Of several process files, the trace's is the one that is named most like it. */
-static void find_companions(struct trace *trace, struct buffer *description)
+static void find_companions(struct trace *trace)
 {
     struct opening *opening = trace->opening;
     struct location first = opening->files.items[0];
@@ -171,7 +180,10 @@ static void find_companions(struct trace *trace, struct buffer *description)
             continue;
         }
         if (strcmp(entry->base_name, "sysInfo.out") == 0) {
-            if (!read_file(entry->location.path, MAX_DESCRIPTION_BYTES, description, &damage)) {
+            const char *text =
+                read_text_file(entry->location, MAX_DESCRIPTION_BYTES, &opening->pool, &damage);
+            trace->description = text ? text : "";
+            if (!text) {
                 opening_add_damage(opening, damage.message);
             }
         } else if (likeness > best && is_process_file(entry->location.path)) {
@@ -180,22 +192,29 @@ static void find_companions(struct trace *trace, struct buffer *description)
                 (struct walk_file){entry->location, (uint64_t)entry->status.st_size, NO_CPU};
         }
     }
+    if (best > 0 && !check_encoding(trace->process_file.location, &damage)) {
+        opening_add_damage(opening, damage.message);
+        trace->process_file = (struct walk_file){0};
+    }
     free(folder.entries.items);
 }
 
-static bool find_original(struct trace *trace, struct buffer *description, struct error *error)
+static bool find_original(struct trace *trace, struct error *error)
 {
     const struct opening *opening = trace->opening;
     const char *owners[MAX_LTT_CPUS] = {0};
     for (size_t i = 0; i < opening->files.count; i++) {
         struct location file = opening->files.items[i];
-        int32_t cpu = cpu_of_name(base_name_of(file.path), opening->files.count == 1);
+        bool is_alone = opening->files.count == 1;
+        unsigned long cpu = cpu_of_name(base_name_of(file.path), is_alone);
+        /* A lone file may as well end in a date. */
+        cpu = is_alone && cpu >= MAX_LTT_CPUS ? 0 : cpu;
         if (!claim_cpu(owners, cpu, file.name, error) ||
-            !add_original_file(trace, file, cpu, error)) {
+            !add_original_file(trace, file, (int32_t)cpu, error)) {
             return false;
         }
     }
-    find_companions(trace, description);
+    find_companions(trace);
     return true;
 }
 
@@ -223,7 +242,34 @@ static struct location cpu_folder(struct location system_file, struct pool *pool
                              pool_adopt(pool, xasprintf("%s/%s", from.name, way))};
 }
 
-static bool find_converted(struct trace *trace, struct buffer *description, struct error *error)
+/* Each is `model` with a place and a CPU of its own. */
+static bool add_converted_files(struct trace *trace, struct location system,
+                                struct buffer_file model, struct error *error)
+{
+    struct opening *opening = trace->opening;
+    const char *owners[MAX_LTT_CPUS] = {0};
+    struct folder folder = {0};
+    bool ok = folder_list(cpu_folder(system, &opening->pool), &opening->pool, &folder, error);
+    for (size_t i = 0; ok && i < folder.entries.count; i++) {
+        const struct folder_entry *entry = &folder.entries.items[i];
+        if (folder_entry_is_file(entry) &&
+            !entry->base_name[strspn(entry->base_name, "0123456789")]) {
+            unsigned long cpu = cpu_of_name(entry->base_name, true);
+            model.file =
+                (struct walk_file){entry->location, (uint64_t)entry->status.st_size, (int32_t)cpu};
+            ok = claim_cpu(owners, cpu, entry->location.name, error) &&
+                 add_file(trace, &model, error);
+        }
+        note_packed_stream(opening, entry);
+    }
+    free(folder.entries.items);
+    return ok &&
+           (trace->files.count > 0 ||
+            error_set(error, "%s describes an LTT trace, but its folder cpu has no file 0, 1...",
+                      system.name));
+}
+
+static bool find_converted(struct trace *trace, struct error *error)
 {
     struct opening *opening = trace->opening;
     const struct location *systems = opening->files.items;
@@ -231,39 +277,31 @@ static bool find_converted(struct trace *trace, struct buffer *description, stru
         return error_set(error, "%s and %s describe two LTT traces; index one at a time",
                          systems[0].name, systems[1].name);
     }
-    struct folder folder = {0};
-    bool ok = read_file(systems[0].path, MAX_DESCRIPTION_BYTES, description, error) &&
-              folder_list(cpu_folder(systems[0], &opening->pool), &opening->pool, &folder, error);
-    const char *size = system_value(buffer_string(description), "ltt_block_size", &opening->pool);
-    const char *order = system_value(buffer_string(description), "endian", &opening->pool);
-    const char *model = system_value(buffer_string(description), "arch_size", &opening->pool);
-    ok = ok &&
-         (!model || !strstr(model, "64") || error_set(error, "%s " ONLY_32_BITS, systems[0].name));
+    trace->description = read_text_file(systems[0], MAX_DESCRIPTION_BYTES, &opening->pool, error);
+    if (!trace->description) {
+        return false;
+    }
+    const char *size = system_value(trace->description, "ltt_block_size", &opening->pool);
+    const char *order = system_value(trace->description, "endian", &opening->pool);
+    const char *words = system_value(trace->description, "arch_size", &opening->pool);
+    if (words && strstr(words, "64")) {
+        return error_set(error, "%s " ONLY_32_BITS, systems[0].name);
+    }
     unsigned long long block_size = size ? strtoull(size, NULL, 10) : 0;
-    struct buffer_file file = {
-        .layout = {true, order && strcmp(order, "BIG_ENDIAN") == 0, false, UINT64_MAX},
+    const struct buffer_file model = {
+        .layout = {.is_converted = true,
+                   .is_big_endian = order && strcmp(order, "BIG_ENDIAN") == 0,
+                   .details = UINT64_MAX},
         .buffer_size = block_size <= UINT32_MAX ? (uint32_t)block_size : 0,
         .ns_per_fraction = 1,
         .counts_cycles = true,
     };
-    for (size_t i = 0; ok && i < folder.entries.count; i++) {
-        const struct folder_entry *entry = &folder.entries.items[i];
-        if (folder_entry_is_file(entry) &&
-            !entry->base_name[strspn(entry->base_name, "0123456789")]) {
-            file.file = (struct walk_file){entry->location, (uint64_t)entry->status.st_size,
-                                           cpu_of_name(entry->base_name, true)};
-            ok = add_file(trace, &file, error);
-        }
-        note_packed_stream(opening, entry);
+    if (!add_converted_files(trace, systems[0], model, error)) {
+        return false;
     }
-    ok =
-        ok && (trace->files.count > 0 ||
-               error_set(error, "%s describes an LTT trace, but its folder cpu has no file 0, 1...",
-                         systems[0].name));
-    free(folder.entries.items);
     choose_fraction(trace);
     opening->info.format = "converted LTT";
-    return ok;
+    return true;
 }
 
 /* A file with no whole buffer borrows the rate of another CPU. */
@@ -285,23 +323,22 @@ static void settle_clocks(struct trace *trace)
     }
 }
 
-static void describe(struct trace *trace, const char *description)
+static void describe(struct trace *trace)
 {
     struct opening *opening = trace->opening;
     struct input_info *info = &opening->info;
-    const char *machine = system_value(description, "machine", &opening->pool);
+    const char *machine = system_value(trace->description, "machine", &opening->pool);
     info->tracer = "LTT";
-    info->hostname = system_value(description, "node_name", &opening->pool);
-    info->kernel = system_value(description, "kernel_release", &opening->pool);
+    info->hostname = system_value(trace->description, "node_name", &opening->pool);
+    info->kernel = system_value(trace->description, "kernel_release", &opening->pool);
     info->has_epoch = info->finds_types_late = true;
     const struct producer producer = {
-        "ltt",
-        -1,
-        -1,
-        -1,
-        info->kernel ? info->kernel : "",
-        !trace->machine[0] && machine ? machine : trace->machine,
-        NULL,
+        .tracer = "ltt",
+        .major = -1,
+        .minor = -1,
+        .patch = -1,
+        .kernel_release = info->kernel ? info->kernel : "",
+        .machine = !trace->machine[0] && machine ? machine : trace->machine,
     };
     trace->types.catalog = opening->catalog;
     trace->types.producer = catalog_add_producer(opening->catalog, &producer);
@@ -315,21 +352,18 @@ static void close_trace(void *memory)
     free(trace);
 }
 
-static void *open_with(bool (*find)(struct trace *, struct buffer *, struct error *),
-                       struct opening *opening, struct error *error)
+static void *open_with(bool (*find)(struct trace *, struct error *), struct opening *opening,
+                       struct error *error)
 {
     struct trace *trace = xcalloc(1, sizeof *trace);
     trace->opening = opening;
-    trace->machine = "";
-    struct buffer description = {0};
-    if (find(trace, &description, error)) {
-        settle_clocks(trace);
-        describe(trace, buffer_string(&description));
-    } else {
+    trace->description = trace->machine = "";
+    if (!find(trace, error)) {
         close_trace(trace);
-        trace = NULL;
+        return NULL;
     }
-    buffer_free(&description);
+    settle_clocks(trace);
+    describe(trace);
     return trace;
 }
 

@@ -12,6 +12,8 @@ enum {
     MAX_EVENT_BYTES = 1024 * 1024,
 };
 
+static const char cut_short[] = "an event is cut short";
+
 /* A place among the bytes of one event. */
 struct cursor {
     const struct subbuffer_header *format;
@@ -158,7 +160,7 @@ static const char *find_event(struct subbuffers *file, size_t most)
         skip(&cursor, header.size > described ? header.size - described : 0);
     }
     if (cursor.is_short) {
-        return "an event is cut short";
+        return cut_short;
     }
     if (!file->marker) {
         return "the metadata does not describe this event";
@@ -170,6 +172,20 @@ static const char *find_event(struct subbuffers *file, size_t most)
     file->cycles = header.cycles;
     stream_found_event(&walk->stream, subbuffer_time(file->layout, header.cycles));
     return NULL;
+}
+
+/* The reach grows by steps, so that a long event costs in proportion to its length. */
+static const char *find_event_of_any_length(struct subbuffers *file)
+{
+    const struct walk *walk = &file->walk;
+    for (size_t most = USUAL_EVENT_BYTES; most <= MAX_EVENT_BYTES; most *= 4) {
+        const char *problem = find_event(file, most);
+        uint64_t reach = walk->offset + most;
+        if (problem != cut_short || reach >= file->events_end || reach >= walk->window.file_size) {
+            return problem;
+        }
+    }
+    return "an event is over the limit of 1 MiB";
 }
 
 static bool is_sound(const struct subbuffer_layout *layout, const struct subbuffer_header *header,
@@ -234,8 +250,7 @@ static void step(struct walk *walk)
     if (walk->offset == file->events_end) {
         stream_end_packet(&walk->stream);
     } else {
-        const char *problem = find_event(file, USUAL_EVENT_BYTES);
-        problem = problem ? find_event(file, MAX_EVENT_BYTES) : NULL;
+        const char *problem = find_event_of_any_length(file);
         if (!problem) {
             return;
         }

@@ -1,13 +1,13 @@
 /* What the LTT formats share: a stream that goes through one file of buffers, a step at a time. */
 #pragma once
 
+#include "common/clock.h"
 #include "indexer/readers/folder.h"
+#include "indexer/readers/integers.h"
 #include "indexer/readers/window.h"
 
 enum {
     LTT_MAGIC = 0x00D6B7ED,
-    NS_PER_US = 1000,
-    NS_PER_SECOND = 1000000000,
 };
 
 struct walk_file {
@@ -46,22 +46,6 @@ void walk_add_text(struct event_batch *batch, const void *bytes, size_t most);
 
 /* ticks * ns / per_ticks, held low enough that a wall clock can be added. */
 int64_t scale_ticks(uint64_t ticks, uint64_t ns, uint64_t per_ticks);
-
-static inline uint64_t load_integer(const uint8_t *bytes, size_t size, bool is_big_endian)
-{
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++) {
-        value = value << 8 | bytes[is_big_endian ? i : size - 1 - i];
-    }
-    return value;
-}
-
-/* `size` is from 1 to 8. */
-static inline int64_t with_sign(uint64_t value, size_t size)
-{
-    uint64_t sign = UINT64_C(1) << ((size * 8 - 1) % 64);
-    return (int64_t)((value ^ sign) - sign);
-}
 
 /* Whether the magic number is here, and if so in which byte order. */
 static inline bool has_ltt_magic(const uint8_t *bytes, bool *is_big_endian)

@@ -76,6 +76,19 @@ void bundle_open(struct bundle *bundle, struct text message, bool is_process_tre
     }
 }
 
+bool bundle_list_names(const struct bundle *bundle, struct names *names)
+{
+    names->all.count = 0;
+    struct proto_field name;
+    for (struct text rest = bundle->compact; proto_find(&rest, COMPACT_NAME, &name);) {
+        if (names->all.count == MAX_NAMES || name.bytes.length > MAX_NAME_BYTES) {
+            return false;
+        }
+        *ARRAY_ADD(names->all) = name.bytes;
+    }
+    return true;
+}
+
 bool bundle_next(struct bundle *bundle, struct item *item)
 {
     size_t first = ITEM_EVENT;

@@ -1,8 +1,15 @@
 /* The events of one FtraceEventBundle or ProcessTree, in time order. */
 #pragma once
 
+#include "common/memory.h"
 #include "common/perfetto_fields.h"
 #include "common/protobuf.h"
+
+enum {
+    MAX_NAMES = 65536,
+    /* Of a thread, an event or a field. Each use of a name costs its length. */
+    MAX_NAME_BYTES = 255,
+};
 
 /* At one instant, a bundle's events come in this order. */
 enum item_kind {
@@ -47,7 +54,15 @@ struct bundle {
     struct item next[ITEM_SWITCH + 1];
 };
 
+/* The names of threads that compact events refer to. The owner frees `all.items`. */
+struct names {
+    ARRAY(struct text) all;
+};
+
 void bundle_open(struct bundle *bundle, struct text message, bool is_process_tree);
+
+/* Replaces the contents of `names`. False if they are too many or too long. */
+bool bundle_list_names(const struct bundle *bundle, struct names *names);
 
 /* The items of a process tree have the time 0. */
 bool bundle_next(struct bundle *bundle, struct item *item);

@@ -199,6 +199,21 @@ static void add_named_value(struct event_maker *maker, struct pool *names, struc
     }
 }
 
+/* Numbers must rise, or one value could be given many times over. */
+static bool is_within_limits(struct text description, bool has_numbers)
+{
+    bool is_within = proto_bytes(description, GENERIC_NAME).length <= MAX_NAME_BYTES;
+    uint64_t last_number = 0;
+    struct proto_field field;
+    for (size_t count = 0; is_within && proto_find(&description, GENERIC_FIELD, &field); count++) {
+        uint64_t number = proto_number(field.bytes, DESCRIPTOR_FIELD_NUMBER);
+        is_within = count < MAX_GENERIC_FIELDS && (!has_numbers || number > last_number) &&
+                    proto_bytes(field.bytes, GENERIC_FIELD_NAME).length <= MAX_NAME_BYTES;
+        last_number = number;
+    }
+    return is_within;
+}
+
 /*
  * An event that Perfetto has no message for. Either it names itself and its fields, and is its own
  * `description`, or a DescriptorProto does.
@@ -212,8 +227,7 @@ static const struct event_type *make_generic(struct event_maker *maker, struct t
     struct text name = proto_bytes(description, GENERIC_NAME);
     struct proto_field field;
     begin_fields(maker, without);
-    while (maker->fields.count < MAX_GENERIC_FIELDS &&
-           proto_find(&description, GENERIC_FIELD, &field)) {
+    while (proto_find(&description, GENERIC_FIELD, &field)) {
         struct proto_field value = {
             .value = proto_number(field.bytes, GENERIC_FIELD_SIGNED) |
                      proto_number(field.bytes, GENERIC_FIELD_UNSIGNED),
@@ -307,7 +321,8 @@ static const struct event_type *make_ordinary(struct event_maker *maker, struct 
     const struct text *description = payload.number == FTRACE_GENERIC
                                          ? &payload.bytes
                                          : map_get(maker->descriptions, payload.number);
-    return description && maker->catalog->types.count < MAX_TYPES
+    return description && maker->catalog->types.count < MAX_TYPES &&
+                   is_within_limits(*description, payload.number != FTRACE_GENERIC)
                ? make_generic(maker, *description, payload.bytes, without, batch)
                : make_unknown(maker, payload, without, batch);
 }
@@ -351,8 +366,8 @@ static const struct event_type *make_waking(struct event_maker *maker, const str
 }
 
 const struct event_type *make_event(struct event_maker *maker, const struct item *item,
-                                    const struct text *names, size_t name_count,
-                                    struct running *running, struct event_batch *batch)
+                                    const struct names *names, struct running *running,
+                                    struct event_batch *batch)
 {
     if (item->kind == ITEM_EVENT) {
         return make_ordinary(maker, item->message, running, batch);
@@ -365,7 +380,7 @@ const struct event_type *make_event(struct event_maker *maker, const struct item
         add_integer(batch, running->tid);
     }
     uint64_t index = item->columns[COLUMN_NAME];
-    struct text name = index < name_count ? names[index] : (struct text){0};
+    struct text name = index < names->all.count ? names->all.items[index] : (struct text){0};
     return item->kind == ITEM_SWITCH ? make_switch(maker, item, name, running, batch)
                                      : make_waking(maker, item, name, running, batch);
 }

@@ -21,8 +21,8 @@ struct running {
     struct buffer name;
 };
 
-/* `names` is the string table of the item's bundle. Appends the event's values to the batch. */
+/* `names` are those of the item's bundle. Appends the event's values to the batch. */
 const struct event_type *make_event(struct event_maker *maker, const struct item *item,
-                                    const struct text *names, size_t name_count,
-                                    struct running *running, struct event_batch *batch);
+                                    const struct names *names, struct running *running,
+                                    struct event_batch *batch);
 void event_maker_free(struct event_maker *maker);

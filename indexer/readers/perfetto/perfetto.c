@@ -3,11 +3,8 @@
 #include <stdlib.h>
 
 #include "indexer/readers/perfetto/events.h"
+#include "indexer/readers/perfetto/packets.h"
 #include "indexer/readers/perfetto/scan.h"
-
-enum {
-    MAX_NAMES = 64 * 1024,
-};
 
 struct trace {
     struct scan scan;
@@ -22,17 +19,17 @@ struct run_stream {
     struct link link;
     struct buffer message;
     struct bundle bundle;
-    ARRAY(struct text) names;
+    struct names names;
     struct item item;
     bool follows_gap;
     uint64_t bytes_read;
 };
 
-static void damage(struct run_stream *run, uint64_t offset)
+static void tell_of_damage(struct run_stream *run, struct damage damage)
 {
     struct error detail;
-    error_set(&detail, "%s: a packet is damaged or cut short at offset %" PRIu64, run->stream.name,
-              offset);
+    error_set(&detail, "%s, at offset %" PRIu64 ": %s", run->stream.name, damage.offset,
+              damage.what);
     stream_damage(&run->stream, detail.message);
 }
 
@@ -44,12 +41,7 @@ static bool load_bundle(struct run_stream *run, struct error *error)
     run->bytes_read += run->message.length;
     bundle_open(&run->bundle, (struct text){run->message.data, run->message.length},
                 run->stream.cpu == NO_CPU);
-    run->names.count = 0;
-    struct proto_field name;
-    for (struct text rest = run->bundle.compact;
-         run->names.count < MAX_NAMES && proto_find(&rest, COMPACT_NAME, &name);) {
-        *ARRAY_ADD(run->names) = name.bytes;
-    }
+    bundle_list_names(&run->bundle, &run->names);
     return true;
 }
 
@@ -59,7 +51,7 @@ static void offer_item(struct run_stream *run)
     int64_t ts = (int64_t)(clock + run->trace->scan.epoch_offset);
     run->follows_gap = run->link.follows_damage || run->link.follows_loss;
     if (run->link.follows_damage) {
-        damage(run, run->link.damage_offset);
+        tell_of_damage(run, run->link.damage);
     }
     if (run->link.follows_loss) {
         stream_lose_events(&run->stream, ts, UNKNOWN_COUNT);
@@ -74,7 +66,7 @@ static void finish(struct run_stream *run)
 {
     const struct scan *scan = &run->trace->scan;
     if (run->ends && run->ends->told.damages != scan->mishaps.damages) {
-        damage(run, scan->damage_offset);
+        tell_of_damage(run, scan->damage);
     } else if (run->ends &&
                (run->ends->has_lost || run->ends->told.losses != scan->mishaps.losses)) {
         stream_lose_events(&run->stream, FOREVER, UNKNOWN_COUNT);
@@ -108,8 +100,7 @@ static bool give_event(struct stream *stream, struct event_batch *batch, struct 
     }
     struct event *event = &batch->events[batch->count++];
     *event = (struct event){stream->event_ts, NULL, (uint32_t)batch->values.count, stream->cpu};
-    event->type = make_event(&run->trace->maker, &run->item, run->names.items, run->names.count,
-                             running, batch);
+    event->type = make_event(&run->trace->maker, &run->item, &run->names, running, batch);
     return true;
 }
 
@@ -128,7 +119,7 @@ static void close_run(struct stream *stream)
 {
     struct run_stream *run = (struct run_stream *)stream;
     buffer_free(&run->message);
-    free(run->names.items);
+    free(run->names.all.items);
     free(run);
 }
 
@@ -227,8 +218,8 @@ static bool has_bundles(const struct scan *scan, struct error *error)
         }
     }
     if (scan->mishaps.damages > 0) {
-        return error_set(error, "%s has no kernel events, and is damaged at offset %" PRIu64,
-                         scan->location.name, scan->damage_offset);
+        return error_set(error, "%s has no kernel events, and is damaged at offset %" PRIu64 ": %s",
+                         scan->location.name, scan->damage.offset, scan->damage.what);
     }
     return error_set(error, "%s has no kernel events; record the data source linux.ftrace",
                      scan->location.name);

@@ -9,18 +9,19 @@
 #include "common/io.h"
 #include "common/temporary.h"
 #include "indexer/readers/perfetto/bundle.h"
+#include "indexer/readers/perfetto/packets.h"
+#include "indexer/readers/unpack/archive.h"
 #include "indexer/readers/unpack/expand.h"
-#include "indexer/readers/window.h"
 
 enum {
-    TRACE_PACKET_KEY = 0x0a,
     CLOCK_ID_REALTIME = 1,
     CLOCK_ID_RAW = 5,
     CLOCK_ID_BOOTTIME = 6,
     FTRACE_CLOCK_RAW = 4,
     FTRACE_CLOCKS,
     READ_BYTES = 256 * 1024,
-    MAX_PACKET_BYTES = 32 * 1024 * 1024,
+    /* All compressed packets may expand to this, plus MAX_EXPANSION times the file's size. */
+    EXPANDED_ALLOWANCE = 256 * 1024 * 1024,
     /* Each run holds one bundle in memory. */
     MAX_HELD_BYTES = 128 * 1024 * 1024,
     MAX_RUNS_PER_CPU = 16,
@@ -29,6 +30,9 @@ enum {
     MAX_DESCRIPTION_BYTES = 4096,
 };
 
+static const char unreadable[] = "a packet is damaged or cut short";
+static const char too_long[] = "a packet is over the limit of 32 MiB";
+
 struct scanner {
     struct scan *scan;
     struct pool *pool;
@@ -36,6 +40,8 @@ struct scanner {
     uint64_t offset; /* of the packet in the file */
     struct buffer expanded;
     bool is_expanded;
+    uint64_t expanded_bytes;
+    struct names names; /* of the bundle at hand */
     uint64_t ftrace_sequence;
     uint64_t latest_ts;
     uint64_t held_bytes;
@@ -45,76 +51,11 @@ struct scanner {
     } clocks[FTRACE_CLOCKS];
 };
 
-/* Gives the packet at `*offset` and moves past it. One that is too long to hold has no data. */
-static bool next_packet(struct window *window, uint64_t *offset, struct text *packet)
-{
-    window_cover(window, *offset, PROTO_MAX_HEAD_BYTES);
-    const char *start = (const char *)window->bytes + (*offset - window->start);
-    struct text head = {start, (size_t)(window_end(window) - *offset)};
-    uint64_t key;
-    uint64_t length;
-    if (!proto_varint(&head, &key) || key != TRACE_PACKET_KEY || !proto_varint(&head, &length)) {
-        return false;
-    }
-    uint64_t content = *offset + (uint64_t)(head.data - start);
-    *packet = (struct text){0};
-    if (length <= MAX_PACKET_BYTES && length <= window->file_size - content) {
-        window_cover(window, content, (size_t)length);
-        *packet = (struct text){(const char *)window->bytes + (content - window->start), length};
-    }
-    if (content > window->file_size || length > window->file_size - content) {
-        return false;
-    }
-    *offset = content + length;
-    return true;
-}
-
-static bool is_telling(struct text packet)
-{
-    static const uint8_t numbers[] = {
-        PACKET_BUNDLE,   PACKET_PROCESS_TREE, PACKET_TRUSTED_UID, PACKET_CLOCKS, PACKET_TIME,
-        PACKET_SEQUENCE, PACKET_SYSTEM,       PACKET_ZLIB,        PACKET_ZSTD,
-    };
-    struct proto_field field;
-    while (proto_next(&packet, &field)) {
-        bool is_number = field.number == PACKET_TRUSTED_UID || field.number == PACKET_TIME ||
-                         field.number == PACKET_SEQUENCE;
-        if (field.number <= UINT8_MAX && memchr(numbers, (int)field.number, sizeof numbers) &&
-            is_number == !field.bytes.data) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* There is no magic number, and a text that begins with an empty line has the same first byte. */
-bool perfetto_recognises(const char *path)
-{
-    enum {
-        PACKETS_TRIED = 4
-    };
-    struct stat status;
-    struct window window = {.usual_length = PROTO_MAX_HEAD_BYTES};
-    window_open(&window, path, stat(path, &status) == 0 ? (uint64_t)status.st_size : 0);
-    uint64_t offset = 0;
-    struct text packet;
-    bool is_told = false;
-    bool is_trace = false;
-    for (int i = 0; i < PACKETS_TRIED && !is_trace && next_packet(&window, &offset, &packet) &&
-                    proto_is_sound(packet);
-         i++) {
-        is_told = is_told || is_telling(packet);
-        is_trace = is_told && (i > 0 || offset == window.file_size);
-    }
-    window_free(&window);
-    return is_trace;
-}
-
 /* What was there may have been any CPU's. */
-static void note_damage(struct scanner *scanner)
+static void note_damage(struct scanner *scanner, const char *what)
 {
     scanner->scan->mishaps.damages++;
-    scanner->scan->damage_offset = scanner->offset;
+    scanner->scan->damage = (struct damage){scanner->offset, what};
 }
 
 /* The run that ends last before `ts`. Failing that a new one, or else the one that ends first. */
@@ -145,12 +86,15 @@ static bool append_link(struct scanner *scanner, struct run *run, struct link li
     link.offset = link.is_copied
                       ? scanner->offset
                       : window->start + (uint64_t)((const uint8_t *)message.data - window->bytes);
-    if (link.length > run->longest) {
-        scanner->held_bytes += link.length - run->longest;
-        run->longest = link.length;
+    uint64_t held = link.length + scanner->names.all.count * sizeof(struct text);
+    if (held > run->most_held) {
+        scanner->held_bytes += held - run->most_held;
+        run->most_held = held;
     }
     if (scanner->held_bytes > MAX_HELD_BYTES) {
-        return error_set(error, "%s: one bundle from each CPU takes more than %d MiB",
+        return error_set(error,
+                         "%s: the bundles that must be held at once to put events in order are "
+                         "over the limit of %d MiB",
                          scan->location.name, MAX_HELD_BYTES >> 20);
     }
     uint64_t place = scan->scratch_size;
@@ -169,20 +113,17 @@ static bool append_link(struct scanner *scanner, struct run *run, struct link li
 }
 
 /* False if it is damaged. With no items, `*first` is left after `*last`. */
-static bool find_times(struct text message, bool is_process_tree, uint64_t base, uint64_t *first,
-                       uint64_t *last)
+static bool find_times(struct bundle *bundle, uint64_t base, uint64_t *first, uint64_t *last)
 {
-    struct bundle bundle;
     struct item item;
     *first = UINT64_MAX;
     *last = 0;
-    bundle_open(&bundle, message, is_process_tree);
-    while (bundle_next(&bundle, &item)) {
+    while (bundle_next(bundle, &item)) {
         uint64_t ts = item.ts + base;
         *first = ts < *first ? ts : *first;
         *last = ts > *last ? ts : *last;
     }
-    return !bundle.is_damaged && *last < PERFETTO_MAX_TIME;
+    return !bundle->is_damaged && *last < PERFETTO_MAX_TIME;
 }
 
 static bool add_message(struct scanner *scanner, int32_t number, struct text message,
@@ -191,8 +132,14 @@ static bool add_message(struct scanner *scanner, int32_t number, struct text mes
     struct scan *scan = scanner->scan;
     uint64_t first;
     uint64_t last;
-    if (!find_times(message, number == NO_CPU, time_base, &first, &last)) {
-        note_damage(scanner);
+    struct bundle bundle;
+    bundle_open(&bundle, message, number == NO_CPU);
+    if (!bundle_list_names(&bundle, &scanner->names)) {
+        note_damage(scanner, "a bundle is over the limit of 65,536 names of 255 bytes");
+        return true;
+    }
+    if (!find_times(&bundle, time_base, &first, &last)) {
+        note_damage(scanner, unreadable);
         return true;
     }
     struct cpu_runs *cpu = ARRAY_AT(scan->cpus, number + 1);
@@ -200,7 +147,7 @@ static bool add_message(struct scanner *scanner, int32_t number, struct text mes
     if (first > last) {
         return true;
     }
-    struct link link = {.time_base = time_base, .damage_offset = scan->damage_offset};
+    struct link link = {.time_base = time_base, .damage = scan->damage};
     link.is_undated = number == NO_CPU && time_base == 0;
     if (number != NO_CPU) {
         link.follows_loss = cpu->has_lost || cpu->told.losses != scan->mishaps.losses;
@@ -248,7 +195,7 @@ static bool add_bundle(struct scanner *scanner, struct text bundle, struct error
 {
     uint64_t cpu = proto_number(bundle, BUNDLE_CPU);
     if (cpu >= MAX_TRACE_CPUS) {
-        note_damage(scanner);
+        note_damage(scanner, "a CPU number is over the limit of 4,095");
         return true;
     }
     struct proto_field field;
@@ -261,11 +208,10 @@ static bool add_bundle(struct scanner *scanner, struct text bundle, struct error
     return add_message(scanner, (int32_t)cpu, bundle, time_base_of(scanner, bundle), error);
 }
 
-static bool add_process_tree(struct scanner *scanner, struct text packet, struct text tree,
+static bool add_process_tree(struct scanner *scanner, uint64_t packet_time, struct text tree,
                              struct error *error)
 {
-    uint64_t ts = proto_number(packet, PACKET_TIME);
-    ts = ts ? ts : proto_number(tree, TREE_END_TIME);
+    uint64_t ts = packet_time ? packet_time : proto_number(tree, TREE_END_TIME);
     return add_message(scanner, NO_CPU, tree, ts ? ts : scanner->latest_ts, error);
 }
 
@@ -318,10 +264,20 @@ static bool read_packet(struct scanner *scanner, struct text packet, struct erro
 static bool read_compressed(struct scanner *scanner, const struct proto_field *packed,
                             struct error *error)
 {
-    if (scanner->is_expanded ||
-        !expand(packed->number == PACKET_ZLIB ? COMPRESSION_ZLIB : COMPRESSION_ZSTD, packed->bytes,
-                MAX_PACKET_BYTES, &scanner->expanded)) {
-        note_damage(scanner);
+    if (scanner->is_expanded) {
+        note_damage(scanner, "a compressed packet holds another, over the limit of one level");
+        return true;
+    }
+    bool is_whole = expand(packed->number == PACKET_ZLIB ? COMPRESSION_ZLIB : COMPRESSION_ZSTD,
+                           packed->bytes, MAX_PACKET_BYTES, &scanner->expanded);
+    scanner->expanded_bytes += scanner->expanded.length;
+    if (scanner->expanded_bytes > EXPANDED_ALLOWANCE + scanner->window.file_size * MAX_EXPANSION) {
+        return error_set(error,
+                         "%s: its packets expand past the limit of %d MiB plus %d times its size",
+                         scanner->scan->location.name, EXPANDED_ALLOWANCE >> 20, MAX_EXPANSION);
+    }
+    if (!is_whole) {
+        note_damage(scanner, scanner->expanded.length > MAX_PACKET_BYTES ? too_long : unreadable);
         return true;
     }
     struct text packets = {scanner->expanded.data, scanner->expanded.length};
@@ -333,7 +289,7 @@ static bool read_compressed(struct scanner *scanner, const struct proto_field *p
     }
     scanner->is_expanded = false;
     if (packets.length > 0) {
-        note_damage(scanner);
+        note_damage(scanner, unreadable);
     }
     return ok;
 }
@@ -341,7 +297,7 @@ static bool read_compressed(struct scanner *scanner, const struct proto_field *p
 static bool read_packet(struct scanner *scanner, struct text packet, struct error *error)
 {
     if (!packet.data || !proto_is_sound(packet)) {
-        note_damage(scanner);
+        note_damage(scanner, unreadable);
         return true;
     }
     if (proto_number(packet, PACKET_MACHINE)) {
@@ -349,13 +305,14 @@ static bool read_packet(struct scanner *scanner, struct text packet, struct erro
         return true;
     }
     note_drops(scanner, packet);
+    uint64_t time = proto_number(packet, PACKET_TIME);
     struct proto_field field;
     bool ok = true;
     for (struct text rest = packet; ok && proto_next(&rest, &field);) {
         if (field.number == PACKET_BUNDLE) {
             ok = add_bundle(scanner, field.bytes, error);
         } else if (field.number == PACKET_PROCESS_TREE) {
-            ok = add_process_tree(scanner, packet, field.bytes, error);
+            ok = add_process_tree(scanner, time, field.bytes, error);
         } else if (field.number == PACKET_CLOCKS) {
             read_clocks(scanner, field.bytes);
         } else if (field.number == PACKET_SYSTEM) {
@@ -374,10 +331,14 @@ static bool read_packets(struct scanner *scanner, struct error *error)
         struct text packet;
         scanner->offset = next;
         if (!next_packet(&scanner->window, &next, &packet)) {
-            note_damage(scanner);
+            note_damage(scanner, unreadable);
             break;
         }
-        ok = read_packet(scanner, packet, error);
+        if (packet.data) {
+            ok = read_packet(scanner, packet, error);
+        } else {
+            note_damage(scanner, too_long);
+        }
     }
     return ok;
 }
@@ -410,6 +371,7 @@ bool scan_trace(struct scan *scan, struct location file, struct opening *opening
     bool ok = scan->scratch_fd >= 0 && read_packets(&scanner, error);
     window_free(&scanner.window);
     buffer_free(&scanner.expanded);
+    free(scanner.names.all.items);
     return ok;
 }
 
