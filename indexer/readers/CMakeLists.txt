@@ -83,15 +83,14 @@ add_library(tracelite_readers STATIC
   perfetto/packets.c
   perfetto/perfetto.c
   perfetto/scan.c
-  tracedat/child.c
   tracedat/container.c
+  tracedat/deferral.c
   tracedat/libtracecmd.c
   tracedat/mend.c
   tracedat/open.c
   tracedat/pages.c
   tracedat/ring.c
   tracedat/tracedat.c
-  tracepoint/parse.c
   perf/chains.c
   perf/events.c
   perf/formats.c
@@ -102,6 +101,8 @@ add_library(tracelite_readers STATIC
   perf/record.c
   perf/scan.c
   perf/unpacker.c
+  tracepoint/formats.c
+  tracepoint/sandbox.c
   tracepoint/tracepoint.c
   text/bodies.c
   text/chains.c

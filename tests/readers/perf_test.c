@@ -188,7 +188,7 @@ static void two_recordings_are_refused(void **state)
 {
     (void)state;
     const char *paths[] = {write_schedule(forms[0]), write_schedule(forms[1])};
-    expect_contains(transcribe_paths(paths, 2, READER_AUTO, SHOW_ALL), "separate recordings");
+    expect_contains(transcribe_paths(paths, 2, READER_AUTO, SHOW_ALL), "name one of them");
 }
 
 static void damage_ends_in_events_or_a_message(void **state)

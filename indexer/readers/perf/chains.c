@@ -102,7 +102,7 @@ void append_chain(struct buffer *out, const struct recording *recording,
     }
     if (attribute->max_frames > 0 && frames >= attribute->max_frames) {
         append_word(out, MARK_CUT);
-    } else if (attribute->lacks_user_chain && attribute->sample_type & PERF_SAMPLE_CALLCHAIN) {
+    } else if (attribute->lacks_user_chain && attribute_has_chains(attribute)) {
         append_user_part(out, recording, sample);
     }
     out->length -= out->data[out->length - 1] == ',';

@@ -41,7 +41,7 @@ struct events {
     struct perf_record record; /* the one that was found */
     const struct event_type *types[LAYOUT_COUNT];
     ARRAY(struct occupant) occupants;
-    bool has_met_misfit;
+    bool has_met_misfit, has_reported_overfull;
 
     /* Of the event being made, so that its type can be made from them. */
     struct event_batch *batch;
@@ -73,19 +73,12 @@ static void add_text(struct events *events, const char *name, struct text text)
     add_value(events, (struct field){name, FIELD_TEXT, false, 0}, text_since(out, offset));
 }
 
-static const struct field chain_field = {"callchain", FIELD_JSON, true, 64};
-
 static void add_chain(struct events *events)
 {
     struct buffer *out = &events->batch->text;
     size_t offset = out->length;
     append_chain(out, events->recording, &events->record);
-    add_value(events, chain_field, text_since(out, offset));
-}
-
-static bool has_chains(const struct attribute *attribute)
-{
-    return attribute->sample_type & PERF_SAMPLE_CALLCHAIN;
+    add_value(events, CHAIN_FIELD, text_since(out, offset));
 }
 
 /* `name` begins with a "v", which stays only if the id is that of a namespace. */
@@ -126,7 +119,7 @@ static const struct event_type *make_plain_sample(struct events *events)
         add_value(events, (struct field){"weight", FIELD_INTEGER, true, 64},
                   (union value){is_known ? (int64_t)record->period : -1});
     }
-    if (is_profiled || has_chains(attribute)) {
+    if (is_profiled || attribute_has_chains(attribute)) {
         add_chain(events);
     }
     if (attribute->sample_type & PERF_SAMPLE_IP) {
@@ -139,26 +132,6 @@ static const struct event_type *make_plain_sample(struct events *events)
         add_integer(events, "period", 64, (int64_t)record->period);
     }
     return type_in(events, &attribute->plain_type, attribute->name);
-}
-
-static const struct tracepoint *tracepoint_of(struct recording *recording,
-                                              struct attribute *attribute)
-{
-    if (attribute->tracepoint) {
-        return attribute->tracepoint;
-    }
-    const struct field contexts[] = {
-        {"tid", FIELD_INTEGER, true, 32},
-        {"pid", FIELD_INTEGER, true, 32},
-        {"flags", FIELD_INTEGER, true, 8},
-        chain_field,
-    };
-    struct tep_event with_system = *attribute->format;
-    with_system.name = (char *)attribute->name;
-    attribute->tracepoint =
-        tracepoint_compile(&with_system, recording->opening->catalog, recording->producer, contexts,
-                           COUNT_OF(contexts) - !has_chains(attribute));
-    return attribute->tracepoint;
 }
 
 static void report_misfit(struct events *events)
@@ -175,12 +148,12 @@ static void report_misfit(struct events *events)
 static const struct event_type *make_sample(struct events *events)
 {
     const struct perf_record *record = &events->record;
-    if (!record->attribute->format || !(record->attribute->sample_type & PERF_SAMPLE_RAW)) {
+    const struct tracepoint *tracepoint = record->attribute->tracepoint;
+    if (!tracepoint || !tracepoint->type || !(record->attribute->sample_type & PERF_SAMPLE_RAW)) {
         return make_plain_sample(events);
     }
-    const struct tracepoint *tracepoint = tracepoint_of(events->recording, record->attribute);
     const struct record raw = {record->raw.at, record->raw.left};
-    if (!tracepoint || !tracepoint_fits(tracepoint, raw)) {
+    if (!tracepoint_fits(tracepoint, raw)) {
         report_misfit(events);
         return make_plain_sample(events);
     }
@@ -190,7 +163,7 @@ static const struct event_type *make_sample(struct events *events)
     add_context(events, "tid", tid);
     add_context(events, "pid", has_pid ? record->pid : -1);
     add_context(events, "flags", tracepoint_flags(tracepoint, raw));
-    if (has_chains(record->attribute)) {
+    if (attribute_has_chains(record->attribute)) {
         add_chain(events);
     }
     if (tracepoint->type->needs_values) {
@@ -345,6 +318,17 @@ static const struct event_type *make_event(struct events *events)
     }
 }
 
+static void report_overfull(struct events *events)
+{
+    struct error fault;
+    error_set(&fault,
+              "%s: the records that wait to be put in order are over the limit of %d MiB, so some "
+              "events come late",
+              events->stream.name, MAX_RESIDENT_MEBIBYTES);
+    stream_fault(&events->stream, CAUSE_TRACER_WARNING, fault.message);
+    events->has_reported_overfull = true;
+}
+
 static bool advance(struct stream *stream, struct error *error)
 {
     struct events *events = (struct events *)stream;
@@ -352,6 +336,9 @@ static bool advance(struct stream *stream, struct error *error)
     if (!order_next(&events->order, &events->record, error)) {
         stream_finish(stream);
         return !events->order.has_failed;
+    }
+    if (events->order.is_overfull && !events->has_reported_overfull) {
+        report_overfull(events);
     }
     /* What perf found in /proc goes at the start. */
     int64_t time = events->record.time ? events->record.time : recording->first_time;

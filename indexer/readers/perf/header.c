@@ -1,5 +1,4 @@
 /* What a recording says about itself: its attributes, and what perf calls features. */
-#include <event-parse.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -26,7 +25,6 @@ enum {
     MAX_ATTRIBUTES = 65536,
     MAX_IDS = 2 * 1024 * 1024,
     MAX_BUILD_IDS = 65536,
-    MAX_SECTION_BYTES = 32 * 1024 * 1024,
     MAX_NAME_BYTES = 1024,
 };
 
@@ -63,7 +61,7 @@ static struct section take_section(struct bytes *from)
 static struct bytes load(const struct recording *recording, struct window *window,
                          struct section section)
 {
-    struct bytes bytes = {.is_big_endian = recording->is_big_endian, .was_overrun = true};
+    struct bytes bytes = {(const uint8_t *)"", 0, recording->is_big_endian, .was_overrun = true};
     window_open(window, recording->file.location.path, recording->file.size);
     if (section.offset <= recording->file.size && section.size <= MAX_SECTION_BYTES) {
         window_cover(window, section.offset, (size_t)section.size);
@@ -92,11 +90,19 @@ static bool has_flag(const struct recording *recording, uint64_t flags, int flag
     return flags >> (recording->is_big_endian ? 63 - flag : flag) & 1;
 }
 
-/* Any size will do from the first version's on: a field that it lacks reads as 0. */
-static bool add_attribute(struct recording *recording, struct bytes fields, struct bytes ids)
+static bool check_attribute_limits(uint64_t attributes, uint64_t ids, struct error *error)
 {
-    if (fields.left < FIRST_ATTRIBUTE_BYTES || recording->attributes.count == MAX_ATTRIBUTES ||
-        recording->attributes_by_id.count + ids.left / sizeof(uint64_t) > MAX_IDS) {
+    return (attributes <= MAX_ATTRIBUTES && ids <= MAX_IDS) ||
+           error_set(error, "it is over the limit of %d kinds of event and %d ids", MAX_ATTRIBUTES,
+                     MAX_IDS);
+}
+
+/* Any size will do from the first version's on: a field that it lacks reads as 0. */
+static bool add_attribute(struct recording *recording, struct bytes fields, struct bytes ids,
+                          struct error *error)
+{
+    recording->id_count += ids.left / sizeof(uint64_t);
+    if (!check_attribute_limits(recording->attributes.count + 1, recording->id_count, error)) {
         return false;
     }
     struct attribute *attribute = pool_allocate(&recording->opening->pool, sizeof *attribute);
@@ -199,7 +205,8 @@ static void read_feature(struct recording *recording, uint64_t feature, struct b
     }
 }
 
-void perf_read_header_record(struct recording *recording, const struct perf_record *record)
+bool perf_read_header_record(struct recording *recording, const struct perf_record *record,
+                             struct error *error)
 {
     uint32_t type = record->type;
     struct bytes body = record->body;
@@ -209,7 +216,7 @@ void perf_read_header_record(struct recording *recording, const struct perf_reco
         struct bytes start = body;
         take_u32(&start);
         struct bytes fields = take_bytes(&body, take_u32(&start));
-        add_attribute(recording, fields, body);
+        return fields.left < FIRST_ATTRIBUTE_BYTES || add_attribute(recording, fields, body, error);
     } else if (type == RECORD_FEATURE) {
         uint64_t feature = take_u64(&body);
         read_feature(recording, feature, body);
@@ -219,26 +226,48 @@ void perf_read_header_record(struct recording *recording, const struct perf_reco
             attribute->name = keep_name(recording, body);
         }
     }
+    return true;
+}
+
+static bool refuse_attributes(struct section table, struct error *error)
+{
+    return error_set(error, "its list of events at offset %" PRIu64 " is cut short or damaged",
+                     table.offset);
 }
 
 /* Each entry is an attribute and the section that lists its ids. */
-static bool read_attributes(struct recording *recording, struct section table, uint64_t entry_size)
+static bool read_attributes(struct recording *recording, struct section table, uint64_t entry_size,
+                            struct error *error)
 {
+    if (entry_size < FIRST_ATTRIBUTE_BYTES + SECTION_BYTES || table.size == 0 ||
+        table.size > recording->file.size) {
+        return refuse_attributes(table, error);
+    }
     struct window table_window = {0};
     struct window id_window = {0};
     struct bytes entries = load(recording, &table_window, table);
-    bool ok = !entries.was_overrun && entries.left > 0 && entry_size > SECTION_BYTES;
-    uint64_t id_bytes = 0;
+    bool ok = check_attribute_limits(table.size / entry_size, 0, error) &&
+              (!entries.was_overrun || refuse_attributes(table, error));
     while (ok && entries.left > 0) {
         struct bytes fields = take_bytes(&entries, entry_size - SECTION_BYTES);
         struct bytes ids = load(recording, &id_window, take_section(&entries));
-        id_bytes += ids.left;
-        ok = !entries.was_overrun && !ids.was_overrun && id_bytes <= recording->file.size &&
-             add_attribute(recording, fields, ids);
+        /* No two attributes share an id, so the file has room for them all. */
+        bool is_sound = !entries.was_overrun && !ids.was_overrun &&
+                        recording->id_count <= recording->file.size / sizeof(uint64_t);
+        ok = is_sound ? add_attribute(recording, fields, ids, error)
+                      : refuse_attributes(table, error);
     }
     window_free(&table_window);
     window_free(&id_window);
     return ok;
+}
+
+static void report_description(struct recording *recording, const char *fault)
+{
+    struct error damage;
+    error_set(&damage, "%s: the description after offset %" PRIu64 " %s",
+              recording->file.location.name, recording->data_end, fault);
+    opening_add_damage(recording->opening, damage.message);
 }
 
 /* After the data is a table with a section for each feature that is present. */
@@ -247,6 +276,7 @@ static void read_features(struct recording *recording, uint64_t present)
     struct window window = {0};
     struct section entry = {recording->data_end, SECTION_BYTES};
     bool is_whole = true;
+    bool is_too_large = false;
     for (unsigned feature = 0; feature <= FEATURE_CLOCK; feature++) {
         if (!(present >> feature & 1)) {
             continue;
@@ -259,15 +289,15 @@ static void read_features(struct recording *recording, uint64_t present)
         if (feature == FEATURE_TRACING_DATA) {
             perf_read_formats(recording, section.offset, section.size);
         } else {
+            is_too_large |= section.size > MAX_SECTION_BYTES;
             read_feature(recording, feature, load(recording, &window, section));
         }
     }
     window_free(&window);
     if (!is_whole) {
-        struct error damage;
-        error_set(&damage, "%s: the description after offset %" PRIu64 " is cut short or damaged",
-                  recording->file.location.name, recording->data_end);
-        opening_add_damage(recording->opening, damage.message);
+        report_description(recording, "is cut short or damaged");
+    } else if (is_too_large) {
+        report_description(recording, "has a section over the limit of 32 MiB, which is left out");
     }
 }
 
@@ -289,11 +319,8 @@ static bool read_file_header(struct recording *recording, struct bytes header, s
     if (header.was_overrun || data.offset > recording->file.size || data.size > INT64_MAX) {
         return error_set(error, "its header is cut short or damaged");
     }
-    if (!read_attributes(recording, attributes, entry_size)) {
-        return error_set(error,
-                         "its list of events at offset %" PRIu64
-                         " is damaged, or is over the limit of %d events and %d ids",
-                         attributes.offset, MAX_ATTRIBUTES, MAX_IDS);
+    if (!read_attributes(recording, attributes, entry_size, error)) {
+        return false;
     }
     recording->has_thread_files = features >> FEATURE_THREAD_FILES & 1;
     recording->is_unfinished = data.size == 0;
@@ -343,20 +370,11 @@ void perf_name_attributes(struct recording *recording)
 {
     for (size_t i = 0; i < recording->attributes.count; i++) {
         struct attribute *attribute = recording->attributes.items[i];
-        if (attribute->type == PERF_TYPE_TRACEPOINT && recording->formats &&
-            attribute->config <= INT32_MAX) {
-            attribute->format = tep_find_event(recording->formats, (int)attribute->config);
-        }
-        if (attribute->format && attribute->format->flags & TEP_EVENT_FL_FAILED) {
-            attribute->format = NULL;
-        }
         /* A tracepoint goes by the kernel's name, whatever the user called it. */
-        const struct tep_event *format = attribute->format;
-        if (format || !attribute->name) {
-            char *name = format ? xasprintf("%s:%s", format->system, format->name)
-                                : name_by_number(attribute);
-            attribute->name = pool_text(&recording->opening->pool, name, strlen(name));
-            free(name);
+        if (attribute->tracepoint && attribute->tracepoint->type) {
+            attribute->name = attribute->tracepoint->type->name;
+        } else if (!attribute->name) {
+            attribute->name = pool_adopt(&recording->opening->pool, name_by_number(attribute));
         }
     }
 }

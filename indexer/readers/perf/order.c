@@ -4,11 +4,6 @@
 
 #include "indexer/readers/window.h"
 
-enum {
-    /* Enough for some 500 busy CPUs. Past it, a block waits, and its events are late. */
-    MAX_RESIDENT_BYTES = 128 * 1024 * 1024,
-};
-
 struct place {
     int64_t time;
     uint32_t offset;
@@ -85,12 +80,17 @@ static bool load_block(struct order *order, struct error *error)
     window_open(&loaded->window, block->part->location.path, block->part->size);
     window_cover(&loaded->window, block->offset, block->length);
     list_events(order, loaded);
-    if (loaded->window.length < block->length || loaded->events.count == 0) {
+    if (loaded->window.length < block->length) {
         int failure = loaded->window.failure;
         free_loaded(loaded);
         order->has_failed = true;
         return error_set(error, "cannot read %s: %s", block->part->location.name,
                          failure ? strerror(failure) : "it has changed since it was opened");
+    }
+    /* In a damaged pipe, an attribute that came after the records can make them unreadable. */
+    if (loaded->events.count == 0) {
+        free_loaded(loaded);
+        return true;
     }
     order->resident += weight_of(loaded);
     order->bytes_loaded += block->length;
@@ -132,9 +132,8 @@ static bool is_block_due(const struct order *order)
 {
     const struct recording *recording = order->recording;
     return order->next_block < recording->blocks.count &&
-           (order->heap.count == 0 || (order->resident < MAX_RESIDENT_BYTES &&
-                                       recording->blocks.items[order->next_block].earliest <=
-                                           next_time(order->heap.items[0])));
+           (order->heap.count == 0 ||
+            recording->blocks.items[order->next_block].earliest <= next_time(order->heap.items[0]));
 }
 
 bool order_next(struct order *order, struct perf_record *record, struct error *error)
@@ -144,6 +143,10 @@ bool order_next(struct order *order, struct perf_record *record, struct error *e
         order->has_given = false;
     }
     while (is_block_due(order)) {
+        if (order->resident >= (size_t)MAX_RESIDENT_MEBIBYTES << 20) {
+            order->is_overfull = true;
+            break;
+        }
         if (!load_block(order, error)) {
             return false;
         }

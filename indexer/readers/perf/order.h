@@ -3,6 +3,11 @@
 
 #include "indexer/readers/perf/record.h"
 
+enum {
+    /* Enough for some 500 busy CPUs. Past it, a block waits, and its events are late. */
+    MAX_RESIDENT_MEBIBYTES = 128,
+};
+
 /* Starts as all zeros, apart from the recording. Ends in order_free(). */
 struct order {
     const struct recording *recording;
@@ -11,6 +16,7 @@ struct order {
     bool has_given;  /* the event at the top of the heap */
     size_t resident; /* bytes */
     uint64_t bytes_loaded;
+    bool is_overfull; /* a block has had to wait */
     bool has_failed;
 };
 

@@ -4,17 +4,12 @@
 
 #include "common/temporary.h"
 #include "indexer/readers/perf/losses.h"
-#include "indexer/readers/tracepoint/tracepoint.h"
 
 static void close_recording(void *pointer)
 {
     struct recording *recording = pointer;
-    for (size_t i = 0; i < recording->attributes.count; i++) {
-        tracepoint_free(recording->attributes.items[i]->tracepoint);
-    }
-    if (recording->formats) {
-        tep_free(recording->formats);
-    }
+    map_free(&recording->tracepoints, tracepoint_free);
+    format_files_free(&recording->tracing.files);
     temporary_remove(recording->unpacked_folder);
     text_map_free(&recording->build_ids, free);
     map_free(&recording->attributes_by_id, NULL);
@@ -24,15 +19,23 @@ static void close_recording(void *pointer)
     free(recording);
 }
 
-static const char *advice_on_formats(const struct recording *recording)
+static const char *fault_of_formats(const struct recording *recording,
+                                    const struct tracepoint *tracepoint)
 {
-    if (recording->is_unfinished) {
-        return ": perf writes them as it ends. Record again and stop perf with Ctrl-C, or record "
-               "with -o - >FILE, which puts them first";
+    if (tracepoint) {
+        return tracepoint->is_too_large ? FORMAT_LIMITS : "damaged";
     }
-    return recording->is_pipe || recording->formats
-               ? ""
-               : ": they are at the end of the file, which is cut short or damaged. Copy it again";
+    if (recording->tracing.is_too_large) {
+        return "over the limit of 32 MiB in all";
+    }
+    if (recording->is_unfinished) {
+        return "missing: perf writes them as it ends. Record again and stop perf with Ctrl-C, or "
+               "record with -o - >FILE, which puts them first";
+    }
+    return recording->is_pipe || recording->tracing.is_found
+               ? "missing"
+               : "missing: they are at the end of the file, which is cut short or damaged. Copy it "
+                 "again";
 }
 
 static bool check_samples(struct recording *recording, struct error *error)
@@ -48,16 +51,17 @@ static bool check_samples(struct recording *recording, struct error *error)
                              attribute->name);
         }
         if (attribute->type == PERF_TYPE_TRACEPOINT && attribute->sample_type & PERF_SAMPLE_RAW) {
-            formatless = formatless || attribute->format ? formatless : attribute;
+            bool has_format = attribute->tracepoint && attribute->tracepoint->type;
+            formatless = formatless || has_format ? formatless : attribute;
             recording->has_sched_switch |=
-                attribute->format && strcmp(attribute->name, "sched:sched_switch") == 0;
+                has_format && strcmp(attribute->name, "sched:sched_switch") == 0;
         }
     }
     if (formatless) {
         struct error damage;
-        error_set(&damage,
-                  "%s: tracepoints such as %s have no fields, as their formats are missing%s",
-                  recording->file.location.name, formatless->name, advice_on_formats(recording));
+        error_set(&damage, "%s: tracepoints such as %s have no fields, as their formats are %s",
+                  recording->file.location.name, formatless->name,
+                  fault_of_formats(recording, formatless->tracepoint));
         opening_add_damage(recording->opening, damage.message);
     }
     return true;
@@ -93,17 +97,18 @@ static bool read_recording(struct recording *recording, struct error *error)
     if (!perf_read_header(recording, error) || !perf_scan(recording, error)) {
         return false;
     }
-    perf_name_attributes(recording);
     describe(recording);
+    if (!perf_compile_formats(recording, error)) {
+        return false;
+    }
+    perf_name_attributes(recording);
     return check_samples(recording, error);
 }
 
 static void *open_recording(struct opening *opening, struct error *error)
 {
     const struct location *files = opening->files.items;
-    if (opening->files.count > 1) {
-        error_set(error, "%s and %s are separate recordings; name one", files[0].name,
-                  files[1].name);
+    if (!opening_has_one_file(opening, error)) {
         return NULL;
     }
     struct recording *recording = xcalloc(1, sizeof *recording);

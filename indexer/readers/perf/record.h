@@ -49,6 +49,13 @@ bool record_take(struct bytes *from, struct perf_record *record);
 /* For events and losses. False if the record is malformed. */
 bool record_parse(const struct recording *recording, struct perf_record *record);
 
+#define CHAIN_FIELD ((struct field){"callchain", FIELD_JSON, true, 64})
+
+static inline bool attribute_has_chains(const struct attribute *attribute)
+{
+    return attribute->sample_type & PERF_SAMPLE_CALLCHAIN;
+}
+
 static inline bool record_maps_code(const struct perf_record *record)
 {
     return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&

@@ -10,6 +10,11 @@
 #include "common/map.h"
 #include "indexer/readers/format.h"
 #include "indexer/readers/perf/bytes.h"
+#include "indexer/readers/tracepoint/formats.h"
+
+enum {
+    MAX_SECTION_BYTES = 32 * 1024 * 1024,
+};
 
 /* What perf calls an event: one thing that was counted or traced. */
 struct attribute {
@@ -22,11 +27,8 @@ struct attribute {
     bool has_trailers; /* records that are not samples end in a sample's ids and time */
     const char *name;
     bool was_sampled;
-    const struct tep_event *format; /* of a tracepoint, if the file has it */
-
-    /* Made when the first sample is read. */
-    struct tracepoint *tracepoint;
-    const struct event_type *plain_type;
+    const struct tracepoint *tracepoint; /* if it was sampled, and the file has its format */
+    const struct event_type *plain_type; /* made when it is first needed */
 };
 
 /* A file of records: the recording, one that `--threads` put beside it, or an unpacked copy. */
@@ -51,6 +53,14 @@ struct loss {
     int64_t from, to, count;
 };
 
+struct tracing_data {
+    bool was_tried, is_found;
+    bool is_too_large; /* so that its last formats were left out */
+    bool is_big_endian;
+    int long_size;
+    struct format_files files; /* until they are compiled */
+};
+
 struct recording {
     struct opening *opening;
     struct part file;
@@ -61,8 +71,10 @@ struct recording {
 
     ARRAY(struct attribute *) attributes;
     struct map attributes_by_id;
-    struct tep_handle *formats; /* or NULL */
-    struct text_map build_ids;  /* in hex, by path */
+    uint64_t id_count; /* as listed, even if twice */
+    struct tracing_data tracing;
+    struct map tracepoints;
+    struct text_map build_ids; /* in hex, by path */
     size_t build_id_count;
     const char *version, *machine;
     const struct producer *producer;
@@ -83,16 +95,19 @@ struct perf_record;
 bool perf_has_magic(const char *path);
 bool perf_read_header(struct recording *recording, struct error *error);
 /* Takes in a record by which a pipe says what a file says in its header. Ignores any other. */
-void perf_read_header_record(struct recording *recording, const struct perf_record *record);
+bool perf_read_header_record(struct recording *recording, const struct perf_record *record,
+                             struct error *error);
 /* Appends the first `size` bytes of a build id in hex, but no more than perf has room for. */
 void perf_append_build_id(struct buffer *out, struct bytes id, size_t size);
-/* Gives each attribute its name and format. */
+/* Gives each attribute its name. */
 void perf_name_attributes(struct recording *recording);
 
 /* formats.c */
 
-/* Reads the formats of tracepoints, as many as are sound. */
+/* Keeps the format files of the tracepoints. */
 void perf_read_formats(struct recording *recording, uint64_t offset, uint64_t size);
+/* Gives the attributes that were sampled their tracepoints. */
+bool perf_compile_formats(struct recording *recording, struct error *error);
 
 /* scan.c */
 

@@ -18,6 +18,7 @@ struct scan {
     struct recording *recording;
     struct loss_finder losses;
     bool was_cut;
+    uint64_t packed_bytes, unpacked_bytes;
     uint64_t tracepoints, foreign_tracepoints; /* the latter's tid is not the sample's */
 };
 
@@ -79,8 +80,8 @@ static void see_sample(struct scan *scan, const struct perf_record *record)
     }
 }
 
-static void see_record(struct part_scan *at, struct filler *filler, uint64_t offset,
-                       struct perf_record *record)
+static bool see_record(struct part_scan *at, struct filler *filler, uint64_t offset,
+                       struct perf_record *record, struct error *error)
 {
     struct scan *scan = at->scan;
     bool is_event = record_is_event(record);
@@ -88,7 +89,7 @@ static void see_record(struct part_scan *at, struct filler *filler, uint64_t off
         losses_end_round(&scan->losses);
     } else if (!is_event && record->type != PERF_RECORD_LOST &&
                record->type != PERF_RECORD_LOST_SAMPLES) {
-        perf_read_header_record(scan->recording, record);
+        return perf_read_header_record(scan->recording, record, error);
     } else if (!record_parse(scan->recording, record)) {
         at->first_malformed = at->malformed++ ? at->first_malformed : at->offset;
     } else {
@@ -100,6 +101,7 @@ static void see_record(struct part_scan *at, struct filler *filler, uint64_t off
         }
         losses_see(&scan->losses, record, record->time == NO_TIME ? filler->time : record->time);
     }
+    return true;
 }
 
 static bool see_compressed(struct part_scan *at, const struct perf_record *compressed,
@@ -111,6 +113,7 @@ static bool see_compressed(struct part_scan *at, const struct perf_record *compr
     }
     at->unpacked.block.part = unpacker->copy;
     unpacker_feed(unpacker, compressed);
+    at->scan->packed_bytes += compressed->size;
     while (unpacker->may_have_more && !at->problem) {
         bool is_sound = unpacker_step(unpacker);
         const struct buffer *pending = &unpacker->pending;
@@ -119,7 +122,9 @@ static bool see_compressed(struct part_scan *at, const struct perf_record *compr
         struct perf_record record;
         size_t used = 0;
         for (; record_take(&rest, &record); used += record.size) {
-            see_record(at, &at->unpacked, unpacker->copy->size + used, &record);
+            if (!see_record(at, &at->unpacked, unpacker->copy->size + used, &record, error)) {
+                return false;
+            }
         }
         if (!is_sound || (rest.left >= RECORD_HEADER_BYTES && record.size < RECORD_HEADER_BYTES)) {
             at->problem = "a compressed record is damaged";
@@ -127,8 +132,11 @@ static bool see_compressed(struct part_scan *at, const struct perf_record *compr
         if (!unpacker_keep(unpacker, used, error)) {
             return false;
         }
-        if (unpacker->copy->size > EXPANSION_ALLOWANCE + at->part->size * MAX_EXPANSION) {
-            return error_set(error, "it unpacks to more than %d times its size", MAX_EXPANSION);
+        at->scan->unpacked_bytes += used;
+        if (at->scan->unpacked_bytes >
+            EXPANSION_ALLOWANCE + at->scan->packed_bytes * MAX_EXPANSION) {
+            return error_set(error, "it would grow past 1 GiB plus %d times its size",
+                             MAX_EXPANSION);
         }
     }
     return true;
@@ -167,9 +175,9 @@ static bool walk(struct part_scan *at, struct window *window, uint64_t end, stru
             if (attached > window->file_size - at->offset - record.size) {
                 at->problem = "the data ends in the middle of a record";
             }
-        } else if (record.type != RECORD_COMPRESSED && record.type != RECORD_COMPRESSED_ALIGNED) {
-            see_record(at, &at->plain, at->offset, &record);
-        } else if (!see_compressed(at, &record, error)) {
+        } else if (!(record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED_ALIGNED
+                         ? see_compressed(at, &record, error)
+                         : see_record(at, &at->plain, at->offset, &record, error))) {
             return false;
         }
         if (at->problem) {
@@ -227,8 +235,7 @@ static bool scan_thread_files(struct scan *scan, struct error *error)
     size_t found = 0;
     for (size_t i = 0; ok && i < folder.entries.count; i++) {
         const struct folder_entry *entry = &folder.entries.items[i];
-        if (!entry->failure && S_ISREG(entry->status.st_mode) &&
-            starts_with(entry->base_name, "data.") &&
+        if (folder_entry_is_file(entry) && starts_with(entry->base_name, "data.") &&
             strcmp(entry->base_name, base_name_of(recording->file.location.path)) != 0) {
             const struct part part = {entry->location, (uint64_t)entry->status.st_size};
             ok = scan_part(scan, pool_copy(pool, &part, sizeof part), 0, part.size, error);

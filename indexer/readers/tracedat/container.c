@@ -3,21 +3,30 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "indexer/readers/tracedat/deferral.h"
 #include "indexer/readers/tracedat/mend.h"
+
+enum {
+    /* The library keeps what it has mapped, so a worker retires after so much. */
+    WORKER_BYTES = 16 * 1024 * 1024,
+};
 
 static void copy_text(char to[DAT_TEXT_BYTES], const char *text)
 {
     snprintf(to, DAT_TEXT_BYTES, "%s", text ? text : "");
 }
 
-static bool has_sound_pages(struct tracecmd_input *handle)
+static bool has_sound_pages(struct tracecmd_input *handle, struct error *error)
 {
     int size = libtracecmd.page_size(handle);
-    return size >= DAT_MIN_PAGE_BYTES && size <= DAT_MAX_PAGE_BYTES && (size & (size - 1)) == 0;
+    bool is_possible = size >= DAT_MIN_PAGE_BYTES && (size & (size - 1)) == 0;
+    return is_possible && (size <= DAT_MAX_PAGE_BYTES ||
+                           error_set(error, "a page of %d bytes is over the limit of 1 MiB", size));
 }
 
-static struct tracecmd_input *open_header(int fd, int flags)
+static struct tracecmd_input *open_header(struct container *container, int flags)
 {
+    int fd = container->source.fd;
     mend_expect_pages(NULL, false);
     lseek(fd, 0, SEEK_SET);
     struct tracecmd_input *top = libtracecmd.alloc_fd(fd, TRACECMD_FL_LOAD_NO_PLUGINS);
@@ -25,7 +34,8 @@ static struct tracecmd_input *open_header(int fd, int flags)
         return NULL;
     }
     libtracecmd.set_flag(top, flags);
-    if (libtracecmd.read_headers(top, 0) < 0 || !has_sound_pages(top)) {
+    if (libtracecmd.read_headers(top, 0) < 0 ||
+        !has_sound_pages(top, &container->exchange->error)) {
         return NULL;
     }
     libtracecmd.enable_tsync(top, false);
@@ -40,8 +50,9 @@ static bool open_top_buffers(struct tracecmd_input *top)
     return ok;
 }
 
-static bool list_buffers(struct dat_description *description, struct tracecmd_input *handle)
+static bool list_buffers(struct dat_exchange *exchange, struct tracecmd_input *handle)
 {
+    struct dat_description *description = &exchange->description;
     uint32_t page_size = (uint32_t)libtracecmd.page_size(handle);
     int64_t size;
     for (int cpu = 0; (size = libtracecmd.get_cpu_file_size(handle, cpu)) != -1; cpu++) {
@@ -49,7 +60,8 @@ static bool list_buffers(struct dat_description *description, struct tracecmd_in
             continue;
         }
         if (cpu >= MAX_CPUS || description->buffer_count == DAT_MAX_BUFFERS) {
-            return false;
+            return error_set(&exchange->error, "CPU %d is over the limit of %d buffers and CPU %d",
+                             cpu, DAT_MAX_BUFFERS, MAX_CPUS - 1);
         }
         description->buffers[description->buffer_count++] = (struct dat_buffer){
             .instance = description->instance,
@@ -71,7 +83,8 @@ static void open_instances(struct container *container, struct tracecmd_input *t
                                             ? libtracecmd.buffer_instance_handle(top, i - 1)
                                             : NULL;
         *ARRAY_ADD(container->instances) = handle;
-        if ((!handle || !has_sound_pages(handle) || !list_buffers(description, handle)) &&
+        if ((!handle || !has_sound_pages(handle, &container->exchange->error) ||
+             !list_buffers(container->exchange, handle)) &&
             description->lost_instances++ == 0) {
             description->lost_instance_offset = (uint64_t)lseek(container->source.fd, 0, SEEK_CUR);
         }
@@ -107,28 +120,30 @@ static void describe(struct container *container, struct tracecmd_input *top)
     buffer_free(&letters);
 }
 
-bool container_open(struct container *container)
+bool container_open(void *context, void *exchange, int fd)
 {
+    struct container *container = context;
+    container->exchange = exchange;
+    container->source.fd = fd;
     struct dat_description *description = &container->exchange->description;
-    int fd = container->source.fd;
     if (!libtracecmd_load(&container->exchange->error)) {
         return false;
     }
     mend_register_codecs(fd);
     description->stage = DAT_IN_HEADER;
-    struct tracecmd_input *top = open_header(fd, 0);
+    struct tracecmd_input *top = open_header(container, 0);
     if (!top) {
         return false;
     }
     description->stage = DAT_IN_TOP_BUFFERS;
     if (!open_top_buffers(top)) {
-        top = container->source.is_copy && mend_buffers(top, fd) ? open_header(fd, 0) : NULL;
+        top = container->source.is_copy && mend_buffers(top, fd) ? open_header(container, 0) : NULL;
         if (!top || !open_top_buffers(top)) {
             return false;
         }
     }
     description->has_latency_text = libtracecmd.get_file_state(top) == TRACECMD_STATE_LATENCY;
-    if (!description->has_latency_text && !list_buffers(description, top)) {
+    if (!description->has_latency_text && !list_buffers(container->exchange, top)) {
         return false;
     }
     container->tep = libtracecmd.get_tep(top);
@@ -163,7 +178,7 @@ static bool find_first_time(struct tracecmd_input *handle, const struct dat_buff
 
 static bool has_date(struct container *container, const struct dat_buffer *buffer, uint64_t first)
 {
-    struct tracecmd_input *top = open_header(container->source.fd, TRACECMD_IGNORE_DATE);
+    struct tracecmd_input *top = open_header(container, TRACECMD_IGNORE_DATE);
     struct tracecmd_input *handle = top && open_top_buffers(top) ? top : NULL;
     if (handle && buffer->instance > 0) {
         handle = libtracecmd.buffer_instance_handle(top, buffer->instance - 1);
@@ -200,50 +215,21 @@ static void give_clock(struct container *container)
     };
 }
 
-static bool add_fields(struct dat_format *format, const struct tep_format_field *at, bool is_common)
+bool container_answer(void *context, void *exchange)
 {
-    for (; at; at = at->next) {
-        if (format->field_count == COUNT_OF(format->fields) || !at->name || !at->type) {
-            return false;
-        }
-        struct dat_field *field = &format->fields[format->field_count++];
-        *field = (struct dat_field){
-            .offset = at->offset,
-            .size = at->size,
-            .element_size = at->elementsize,
-            .flags = (uint32_t)at->flags,
-            .is_common = is_common,
-        };
-        copy_text(field->name, at->name);
-        copy_text(field->type, at->type);
-    }
-    return true;
-}
-
-static void give_format(struct container *container)
-{
-    struct dat_format *format = &container->exchange->format;
-    const struct tep_event *event =
-        tep_find_event(container->tep, (int)container->exchange->subject);
-    format->field_count = 0;
-    /* Many a print format is beyond the library, but one that it began follows whole fields. */
-    bool is_whole = event && (!(event->flags & TEP_EVENT_FL_FAILED) || event->print_fmt.format) &&
-                    add_fields(format, event->format.common_fields, true) &&
-                    add_fields(format, event->format.fields, false);
-    copy_text(format->name, is_whole ? event->name : NULL);
-}
-
-void container_answer(struct container *container)
-{
+    (void)exchange;
+    struct container *container = context;
     switch (container->exchange->question) {
     case DAT_ASK_CLOCK:
         give_clock(container);
         break;
     case DAT_ASK_FORMAT:
-        give_format(container);
+        deferral_describe(container->tep, (uint16_t)container->exchange->subject,
+                          &container->exchange->format);
         break;
     case DAT_ASK_ENTRIES:
         container_give_entries(container);
         break;
     }
+    return container->bytes_read < WORKER_BYTES;
 }

@@ -1,4 +1,4 @@
-/* A trace.dat as libtracecmd has it open. Only the child process has one, and never frees it. */
+/* A trace.dat as libtracecmd has it open. Only the sandbox has one, and never frees it. */
 #pragma once
 
 #include "indexer/readers/tracedat/exchange.h"
@@ -12,9 +12,9 @@ struct container {
     uint64_t bytes_read;
 };
 
-/* Fills in the exchange's description. */
-bool container_open(struct container *container);
-void container_answer(struct container *container);
+/* The two functions of a sandbox's job. The first fills in the exchange's description. */
+bool container_open(void *context, void *exchange, int fd);
+bool container_answer(void *context, void *exchange);
 
 /* In pages.c. */
 void container_give_entries(struct container *container);

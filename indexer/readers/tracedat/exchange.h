@@ -1,9 +1,7 @@
-/*
- * The memory that tracelite shares with the child process in which libtracecmd runs. They take
- * turns with it, and what the child has written outlasts its crash.
- */
+/* The memory that tracelite shares with the sandbox in which libtracecmd runs. */
 #pragma once
 
+#include "common/error.h"
 #include "indexer/readers/tracepoint/tracepoint.h"
 
 enum {
@@ -48,19 +46,6 @@ struct dat_clock {
     uint64_t offset;
 };
 
-struct dat_field {
-    char name[DAT_TEXT_BYTES], type[DAT_TEXT_BYTES];
-    int32_t offset, size;
-    uint32_t element_size, flags;
-    uint8_t is_common;
-};
-
-struct dat_format {
-    char name[DAT_TEXT_BYTES]; /* empty if there is no such format */
-    uint32_t field_count;
-    struct dat_field fields[2 * TRACEPOINT_MAX_FIELDS];
-};
-
 enum dat_entry_kind {
     DAT_EVENT, /* followed by the record, then its thread's name */
     DAT_LOSS,
@@ -86,17 +71,17 @@ enum dat_question {
 struct dat_exchange {
     enum dat_question question;
     uint64_t subject; /* the buffer's index, or the event id */
-    uint64_t page;    /* the child moves it on as it reads */
+    uint64_t page;    /* the sandbox moves it on as it reads */
 
-    struct error error; /* of loading */
+    struct error error; /* of loading, or the limit that the file is over */
     struct dat_description description;
     struct dat_clock clock;
-    struct dat_format format;
+    struct tracepoint_format format;
     size_t entry_bytes;
     uint8_t entries[DAT_MAX_ENTRY_BYTES];
 };
 
-/* What the child is given to read. */
+/* What the sandbox is given to read. */
 struct dat_source {
     int fd;
     bool is_copy;       /* it may be written to, and may go on in zeros */

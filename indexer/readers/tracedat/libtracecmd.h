@@ -1,4 +1,4 @@
-/* libtracecmd, which only the child process loads, so that no other command waits for it. */
+/* libtracecmd, which only the sandbox loads, so that no other command waits for it. */
 #pragma once
 
 #include <stdint.h>

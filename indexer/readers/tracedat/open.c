@@ -8,12 +8,14 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
+#include "indexer/readers/tracedat/container.h"
 #include "indexer/readers/tracedat/tracedat.h"
 
 #define LONGEST_COPY (INT64_C(1) << 40)
 
 enum {
     COMPRESSION_NAME_AT = 18,
+    MAX_CLOCK_CRASHES = 2,
 };
 
 /* The library refuses these too, but without a reason. */
@@ -70,25 +72,30 @@ static bool switch_to_copy(struct dat_source *source, int version, struct error 
     return step == 0;
 }
 
-static bool start_child(struct dat_trace *trace, struct dat_source source, struct error *error)
+static bool start_sandbox(struct dat_trace *trace, struct dat_source source, struct error *error)
 {
-    dat_child_stop(&trace->child);
-    if (!dat_child_start(&trace->child, source, error)) {
+    struct container container = {.source = source};
+    const struct sandbox_job job = {sizeof *trace->exchange, source.fd, &container, container_open,
+                                    container_answer};
+    sandbox_stop(&trace->sandbox);
+    if (!sandbox_start(&trace->sandbox, &job, error)) {
         return false;
     }
+    trace->exchange = trace->sandbox.shared;
     struct dat_description *description = &trace->description;
-    *description = trace->child.exchange->description;
+    *description = trace->exchange->description;
     description->uname[DAT_TEXT_BYTES - 1] = 0;
     description->clock[DAT_TEXT_BYTES - 1] = 0;
     description->state_letters[DAT_TEXT_BYTES - 1] = 0;
-    if (description->stage == DAT_IN_LOADING) {
+    const char *cause = trace->exchange->error.message;
+    if (description->stage == DAT_IN_LOADING || *cause) {
         return error_set(error, "cannot read %s: %.500s", trace->location.name,
-                         trace->child.exchange->error.message);
+                         *cause ? cause : "the process that runs libtracecmd has ended");
     }
     return true;
 }
 
-/* The child shares the file's position, so that tells where it stopped, even by a crash. */
+/* The sandbox shares the file's position, so that tells where it stopped, even by a crash. */
 static uint64_t position(const struct dat_source *source)
 {
     return (uint64_t)lseek(source->fd, 0, SEEK_CUR);
@@ -97,7 +104,7 @@ static uint64_t position(const struct dat_source *source)
 static bool start_somehow(struct dat_trace *trace, struct dat_source *source, struct error *error)
 {
     struct dat_description *description = &trace->description;
-    if (!start_child(trace, *source, error)) {
+    if (!start_sandbox(trace, *source, error)) {
         return false;
     }
     if (description->stage == DAT_IN_HEADER ||
@@ -107,7 +114,7 @@ static bool start_somehow(struct dat_trace *trace, struct dat_source *source, st
     if (!switch_to_copy(source, trace->version, error)) {
         return error_wrap(error, "%s is damaged or cut short", trace->location.name);
     }
-    if (!start_child(trace, *source, error)) {
+    if (!start_sandbox(trace, *source, error)) {
         return false;
     }
     if (description->stage != DAT_IN_INSTANCES) {
@@ -115,7 +122,7 @@ static bool start_somehow(struct dat_trace *trace, struct dat_source *source, st
     }
     uint64_t crash_offset = position(source);
     source->instance_limit = description->instance;
-    bool ok = start_child(trace, *source, error);
+    bool ok = start_sandbox(trace, *source, error);
     description->lost_instance_offset = crash_offset;
     return ok;
 }
@@ -164,15 +171,29 @@ static bool judge(const struct dat_trace *trace, const struct dat_source *source
     return true;
 }
 
+enum sandbox_outcome dat_ask(struct dat_trace *trace, enum dat_question question, uint64_t subject)
+{
+    trace->exchange->question = question;
+    trace->exchange->subject = subject;
+    trace->exchange->entry_bytes = 0;
+    /* To learn the clock, it opens the file again. */
+    return sandbox_ask(&trace->sandbox, question == DAT_ASK_CLOCK ? SANDBOX_OPENING_SECONDS
+                                                                  : SANDBOX_ANSWER_SECONDS);
+}
+
 static void learn_clock(struct dat_trace *trace)
 {
-    for (size_t i = 0; i < trace->description.buffer_count && !trace->clock.is_known; i++) {
-        bool is_there = trace->description.is_compressed ||
-                        trace->description.buffers[i].start < trace->file_size;
-        if (is_there && dat_child_ask(&trace->child, DAT_ASK_CLOCK, i) == DAT_ANSWERED) {
-            trace->clock = trace->child.exchange->clock;
+    const struct dat_description *description = &trace->description;
+    for (size_t i = 0; i < description->buffer_count && !trace->clock.is_known &&
+                       trace->sandbox.crashes < MAX_CLOCK_CRASHES;
+         i++) {
+        bool is_there =
+            description->is_compressed || description->buffers[i].start < trace->file_size;
+        if (is_there && dat_ask(trace, DAT_ASK_CLOCK, i) == SANDBOX_ANSWERED) {
+            trace->clock = trace->exchange->clock;
         }
     }
+    trace->clock.has_date = trace->clock.has_date && trace->clock.offset < DAT_MAX_TIME;
 }
 
 bool dat_open(struct dat_trace *trace, struct opening *opening, struct error *error)

@@ -10,7 +10,7 @@
 enum {
     USUAL_ANSWER_BYTES = 64 * 1024,
     USUAL_ANSWER_PAGES = 256,
-    COMMON_FIELD_BYTES = 8,
+    COMMON_PID_AT = 4,
 };
 
 struct walk {
@@ -18,6 +18,8 @@ struct walk {
     struct dat_exchange *exchange;
     const struct dat_buffer *buffer;
     struct tracecmd_input *handle;
+    int tid; /* of the last event */
+    struct text thread_name;
 };
 
 static bool add_entry(const struct walk *walk, struct dat_entry entry, const void *record,
@@ -42,19 +44,31 @@ static void add_damage(const struct walk *walk, enum dat_entry_kind kind, uint64
     add_entry(walk, (struct dat_entry){.kind = kind, .number = number}, "", "");
 }
 
-static bool add_event(const struct walk *walk, struct tep_record *record)
+static void find_thread(struct walk *walk, const struct tep_record *record)
 {
     struct tep_handle *tep = walk->container->tep;
-    int tid = record->size >= COMMON_FIELD_BYTES ? tep_data_pid(tep, record) : 0;
-    const char *name =
-        tid > 0 && tep_is_pid_registered(tep, tid) ? tep_data_comm_from_pid(tep, tid) : "";
+    int tid = (size_t)record->size < COMMON_PID_AT + sizeof(int32_t)
+                  ? 0
+                  : (int)load_unsigned((const uint8_t *)record->data + COMMON_PID_AT,
+                                       sizeof(int32_t), walk->exchange->description.is_big_endian);
+    if (tid != walk->tid) {
+        const char *name =
+            tid > 0 && tep_is_pid_registered(tep, tid) ? tep_data_comm_from_pid(tep, tid) : "";
+        walk->tid = tid;
+        walk->thread_name = (struct text){name, strnlen(name, UINT8_MAX)};
+    }
+}
+
+static bool add_event(struct walk *walk, const struct tep_record *record)
+{
+    find_thread(walk, record);
     struct dat_entry entry = {
         .kind = DAT_EVENT,
-        .name_length = (uint8_t)strnlen(name, UINT8_MAX),
+        .name_length = (uint8_t)walk->thread_name.length,
         .length = (uint32_t)record->size,
         .ts = record->ts,
     };
-    return add_entry(walk, entry, record->data, name);
+    return add_entry(walk, entry, record->data, walk->thread_name.data);
 }
 
 /* A record's own `missed_events` is 0 if its page begins with a time stamp. */
@@ -71,7 +85,7 @@ static void add_loss(const struct walk *walk, const uint8_t *page, struct page_h
 }
 
 /* Takes the page's first record. */
-static void add_page(const struct walk *walk, struct tep_record *record)
+static void add_page(struct walk *walk, struct tep_record *record)
 {
     const uint8_t *page = libtracecmd.record_page(walk->handle, record);
     struct kbuffer *cursor = libtracecmd.record_kbuf(walk->handle, record);
@@ -111,7 +125,7 @@ static bool skip_to(const struct walk *walk, uint64_t offset)
     return true;
 }
 
-static void read_page(const struct walk *walk)
+static void read_page(struct walk *walk)
 {
     const struct dat_buffer *buffer = walk->buffer;
     struct dat_exchange *exchange = walk->exchange;
@@ -149,7 +163,8 @@ void container_give_entries(struct container *container)
 {
     struct dat_exchange *exchange = container->exchange;
     const struct dat_buffer *buffer = &exchange->description.buffers[exchange->subject];
-    struct walk walk = {container, exchange, buffer, container->instances.items[buffer->instance]};
+    struct walk walk = {container, exchange, buffer, container->instances.items[buffer->instance],
+                        .thread_name = text_of("")};
     for (int pages = 0; pages < USUAL_ANSWER_PAGES && exchange->page < buffer->pages &&
                         exchange->entry_bytes < USUAL_ANSWER_BYTES;
          pages++) {

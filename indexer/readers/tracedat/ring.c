@@ -1,15 +1,12 @@
-/* One ring buffer as a stream, made of the entries that the child process hands over. */
+/* One ring buffer as a stream, made of the entries that the sandbox hands over. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "indexer/readers/tracedat/tracedat.h"
 #include "indexer/readers/values.h"
 
-/* So far from the limit that no difference of two times overflows. */
-#define MAX_TIME (UINT64_C(1) << 62)
-
 enum {
-    /* Each may cost the child's whole time limit. After these, a crash ends its stream. */
+    /* Each may cost the sandbox's whole time limit. After these, a crash ends its stream. */
     MAX_CRASHES = 8,
 };
 
@@ -51,19 +48,23 @@ static void damage(struct ring *ring, const char *what, uint64_t page)
 static bool load_entries(struct ring *ring, struct error *error)
 {
     struct dat_trace *trace = ring->trace;
-    struct dat_exchange *exchange = trace->child.exchange;
+    struct dat_exchange *exchange = trace->exchange;
     exchange->page = ring->next_page;
-    enum dat_outcome outcome = dat_child_ask(&trace->child, DAT_ASK_ENTRIES,
-                                             (uint64_t)(ring->buffer - trace->description.buffers));
+    enum sandbox_outcome outcome =
+        dat_ask(trace, DAT_ASK_ENTRIES, (uint64_t)(ring->buffer - trace->description.buffers));
     size_t length = exchange->entry_bytes;
-    if (outcome == DAT_GONE || length > sizeof exchange->entries) {
+    if (outcome == SANDBOX_GONE && trace->sandbox.crashes == SANDBOX_MAX_CRASHES) {
+        return error_set(error, "cannot read %s: libtracecmd has failed on it %d times, the limit",
+                         ring->stream.name, SANDBOX_MAX_CRASHES);
+    }
+    if (outcome == SANDBOX_GONE || length > sizeof exchange->entries) {
         return error_set(error, "cannot read %s: the process that runs libtracecmd has ended",
                          ring->stream.name);
     }
     ring->entries.length = 0;
     ring->taken = 0;
     buffer_append(&ring->entries, exchange->entries, length);
-    ring->has_crashed = outcome == DAT_CRASHED || exchange->page <= ring->next_page;
+    ring->has_crashed = outcome == SANDBOX_CRASHED || exchange->page <= ring->next_page;
     ring->next_page = exchange->page > ring->next_page ? exchange->page : ring->next_page;
     return true;
 }
@@ -73,7 +74,7 @@ static void pass_crash(struct ring *ring)
     damage(ring, "libtracecmd fails on a damaged page", ring->next_page);
     ring->has_crashed = false;
     ring->next_page =
-        ++ring->trace->crashes > MAX_CRASHES ? ring->buffer->pages : ring->next_page + 1;
+        ring->trace->sandbox.crashes > MAX_CRASHES ? ring->buffer->pages : ring->next_page + 1;
 }
 
 static void offer(struct ring *ring, const struct dat_entry *entry, const char *bytes)
@@ -86,7 +87,11 @@ static void offer(struct ring *ring, const struct dat_entry *entry, const char *
             : dat_tracepoint(ring->trace, (uint16_t)load_unsigned(record.bytes, sizeof(uint16_t),
                                                                   is_big_endian));
     if (!ring->tracepoint || !tracepoint_fits(ring->tracepoint, record)) {
-        damage(ring, "an event fits no format in the file", entry->page);
+        damage(ring,
+               ring->tracepoint && ring->tracepoint->is_too_large
+                   ? "an event's format is " FORMAT_LIMITS
+                   : "an event fits no format in the file",
+               entry->page);
         return;
     }
     ring->record = record;
@@ -97,7 +102,7 @@ static void offer(struct ring *ring, const struct dat_entry *entry, const char *
 
 static void follow(struct ring *ring, const struct dat_entry *entry, const char *bytes)
 {
-    if (entry->ts >= MAX_TIME) {
+    if (entry->ts >= DAT_MAX_TIME) {
         damage(ring, "a time is impossible", entry->page);
     } else if (entry->kind == DAT_EVENT) {
         offer(ring, entry, bytes);

@@ -11,59 +11,24 @@ static bool recognises(const char *path)
            memcmp(magic, "\027\010\104tracing", sizeof magic) == 0;
 }
 
-static char *terminated(char text[DAT_TEXT_BYTES])
-{
-    text[DAT_TEXT_BYTES - 1] = 0;
-    return text;
-}
-
-static struct tracepoint *compile(struct dat_trace *trace, struct dat_format *format)
+const struct tracepoint *dat_tracepoint(struct dat_trace *trace, uint16_t id)
 {
     static const struct field contexts[] = {
         {"tid", FIELD_INTEGER, true, 32},
         {"procname", FIELD_TEXT, true, 0},
         {"flags", FIELD_INTEGER, true, 8},
     };
-    size_t count = format->field_count;
-    if (!format->name[0] || count > COUNT_OF(format->fields)) {
-        return NULL;
-    }
-    struct tep_event event = {.tep = trace->tep, .name = terminated(format->name)};
-    struct tep_format_field *fields = xcalloc(count + 1, sizeof *fields);
-    while (count-- > 0) {
-        struct dat_field *field = &format->fields[count];
-        struct tep_format_field **list =
-            field->is_common ? &event.format.common_fields : &event.format.fields;
-        fields[count] = (struct tep_format_field){
-            .next = *list,
-            .event = &event,
-            .type = terminated(field->type),
-            .name = terminated(field->name),
-            .offset = field->offset,
-            .size = field->size,
-            .elementsize = field->element_size,
-            .flags = field->flags,
-        };
-        *list = &fields[count];
-    }
-    struct tracepoint *tracepoint =
-        tracepoint_compile(&event, trace->catalog, trace->producer, contexts, COUNT_OF(contexts));
-    free(fields);
-    return tracepoint;
-}
-
-const struct tracepoint *dat_tracepoint(struct dat_trace *trace, uint16_t id)
-{
-    if (!trace->was_asked[id]) {
-        trace->was_asked[id] = true;
-        bool is_given = dat_child_ask(&trace->child, DAT_ASK_FORMAT, id) == DAT_ANSWERED;
-        struct tracepoint *tracepoint =
-            is_given ? compile(trace, &trace->child.exchange->format) : NULL;
-        if (tracepoint) {
-            map_put(&trace->tracepoints, id, tracepoint);
+    struct tracepoint *tracepoint = map_get(&trace->tracepoints, id);
+    if (!tracepoint) {
+        struct tracepoint_format *format = &trace->exchange->format;
+        if (dat_ask(trace, DAT_ASK_FORMAT, id) != SANDBOX_ANSWERED) {
+            format->state = FORMAT_DAMAGED;
         }
+        tracepoint = tracepoint_compile(format, NULL, trace->catalog, trace->producer, contexts,
+                                        COUNT_OF(contexts));
+        map_put(&trace->tracepoints, id, tracepoint);
     }
-    return map_get(&trace->tracepoints, id);
+    return tracepoint;
 }
 
 /* Word `index` of "Linux HOST RELEASE MACHINE", or NULL. */
@@ -109,8 +74,7 @@ static void close_trace(void *traces)
 {
     struct dat_trace *trace = traces;
     map_free(&trace->tracepoints, tracepoint_free);
-    tep_free(trace->tep);
-    dat_child_stop(&trace->child);
+    sandbox_stop(&trace->sandbox);
     free(trace);
 }
 
@@ -122,10 +86,7 @@ static void *open_trace(struct opening *opening, struct error *error)
     struct dat_trace *trace = xcalloc(1, sizeof *trace);
     trace->catalog = opening->catalog;
     trace->location = opening->files.items[0];
-    if (dat_open(trace, opening, error)) {
-        trace->tep = tracepoint_parser(trace->description.is_big_endian, sizeof(long), error);
-    }
-    if (!trace->tep) {
+    if (!dat_open(trace, opening, error)) {
         close_trace(trace);
         return NULL;
     }
@@ -148,10 +109,9 @@ static bool start(void *traces, struct stream_list *streams, struct error *error
 {
     (void)error;
     struct dat_trace *trace = traces;
-    trace->crashes = 0;
+    trace->sandbox.crashes = 0; /* each pass meets the same ones again */
     for (size_t i = 0; i < trace->description.buffer_count; i++) {
-        struct stream *stream = dat_stream_new(trace, i);
-        *ARRAY_ADD(streams->all) = stream;
+        *ARRAY_ADD(streams->all) = dat_stream_new(trace, i);
     }
     if (streams->all.count > 0 && !counts_nanoseconds(trace)) {
         struct error fault;

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "indexer/readers/format.h"
-#include "indexer/readers/tracedat/child.h"
+#include "indexer/readers/tracedat/exchange.h"
+#include "indexer/readers/tracepoint/sandbox.h"
+
+/* So far from the limit that no difference of two times overflows. */
+#define DAT_MAX_TIME (UINT64_C(1) << 62)
 
 enum {
     DAT_MAGIC_BYTES = 10,
@@ -12,22 +16,21 @@ struct dat_trace {
     struct location location;
     uint64_t file_size;
     int version;
-    struct dat_child child;
-    struct dat_description description; /* a checked copy of the child's */
+    struct sandbox sandbox;
+    struct dat_exchange *exchange;      /* the sandbox's shared memory */
+    struct dat_description description; /* a checked copy of the sandbox's */
     struct dat_clock clock;
-    unsigned crashes; /* in this pass */
 
     struct catalog *catalog;
     const struct producer *producer;
-    struct tep_handle *tep;
     struct map tracepoints; /* by event id, once an event of it has been met */
-    bool was_asked[UINT16_MAX + 1];
 };
 
-/* Starts the child on the file at `location`, and fills in all that comes before `catalog`. */
+/* Starts the sandbox on the file at `location`, and fills in all that comes before `catalog`. */
 bool dat_open(struct dat_trace *trace, struct opening *opening, struct error *error);
 
-/* NULL if the file has no usable format for this event id. */
+enum sandbox_outcome dat_ask(struct dat_trace *trace, enum dat_question question, uint64_t subject);
+
 const struct tracepoint *dat_tracepoint(struct dat_trace *trace, uint16_t id);
 
 struct stream *dat_stream_new(struct dat_trace *trace, size_t buffer_index);

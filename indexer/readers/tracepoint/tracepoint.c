@@ -45,121 +45,110 @@ static bool is_integer_size(int64_t size)
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-/* libtraceevent takes arrays of u8 for strings too, but those hold addresses and commands. */
-static bool is_text(const struct tep_format_field *field)
+static enum extent extent_of(const struct format_field *field, bool is_stack)
 {
-    return strstr(field->type, "char") && !strstr(field->type, "unsigned") &&
-           !strchr(field->type, '*');
-}
-
-static enum extent extent_of(const struct tep_format_field *field)
-{
-    if (field->flags & TEP_FIELD_IS_DYNAMIC && field->size == sizeof(uint32_t)) {
-        return field->flags & TEP_FIELD_IS_RELATIVE ? EXTENT_REL_LOC : EXTENT_DATA_LOC;
+    if (field->is_dynamic && field->size == sizeof(uint32_t)) {
+        return field->is_relative ? EXTENT_REL_LOC : EXTENT_DATA_LOC;
     }
-    /* A kernel stack is declared with 8 callers, however many it has. */
-    bool is_stack = strcmp(field->event->name, "kernel_stack") == 0 && !field->next;
     return field->size == 0 || is_stack ? EXTENT_REST : EXTENT_FIXED;
 }
 
-static struct tracepoint_field compile_field(const struct tep_format_field *field)
+static struct tracepoint_field compile_field(const struct format_field *field, bool is_stack)
 {
     struct tracepoint_field compiled = {
         .kind = FIELD_INTEGER,
-        .extent = extent_of(field),
-        .integer = {(uint32_t)field->offset, 1, field->flags & TEP_FIELD_IS_SIGNED},
-        .size = (uint32_t)field->size,
+        .extent = extent_of(field, is_stack),
+        .integer = {field->offset, 1, field->is_signed},
+        .size = field->size,
     };
-    bool is_array = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
+    bool is_array = field->is_array || field->is_dynamic;
     if (compiled.extent == EXTENT_FIXED && !is_array && is_integer_size(field->size)) {
         compiled.integer.size = (uint8_t)field->size;
-    } else if (is_text(field)) {
+    } else if (field->is_text) {
         compiled.kind = FIELD_TEXT;
     } else {
         compiled.kind = FIELD_JSON;
-        compiled.integer.size = is_integer_size(field->elementsize) ? field->elementsize : 1;
+        compiled.integer.size = is_integer_size(field->element_size) ? field->element_size : 1;
     }
     return compiled;
-}
-
-static bool is_sound(const struct tep_format_field *field)
-{
-    return field->name && field->type && field->offset >= 0 && field->size >= 0;
 }
 
 static void require(struct tracepoint *tracepoint, const struct tracepoint_field *field)
 {
     bool is_number = field->kind == FIELD_INTEGER || field->extent >= EXTENT_DATA_LOC;
-    size_t end = (size_t)field->integer.offset + (is_number ? field->size : 0);
+    uint64_t end = (uint64_t)field->integer.offset + (is_number ? field->size : 0);
     tracepoint->min_length = end > tracepoint->min_length ? end : tracepoint->min_length;
 }
 
-static struct record_integer compile_common(struct tracepoint *tracepoint,
-                                            const struct tep_event *event, const char *name)
+static void add_common(struct tracepoint *tracepoint, const char *name,
+                       const struct tracepoint_field *field)
 {
-    for (const struct tep_format_field *at = event->format.common_fields; at; at = at->next) {
-        if (is_sound(at) && strcmp(at->name, name) == 0) {
-            struct tracepoint_field field = compile_field(at);
-            if (field.kind == FIELD_INTEGER) {
-                require(tracepoint, &field);
-                return field.integer;
-            }
-        }
+    struct record_integer *integer = strcmp(name, "common_pid") == 0     ? &tracepoint->common_pid
+                                     : strcmp(name, "common_flags") == 0 ? &tracepoint->common_flags
+                                                                         : NULL;
+    if (integer && field->kind == FIELD_INTEGER) {
+        require(tracepoint, field);
+        *integer = field->integer;
     }
-    return (struct record_integer){0};
 }
 
-static bool compile_payload(struct tracepoint *tracepoint, const struct tep_event *event,
-                            struct field *fields, struct pool *names)
+static const char *keep_name(struct pool *names, const char name[TRACEPOINT_NAME_BYTES])
 {
-    for (const struct tep_format_field *at = event->format.fields; at; at = at->next) {
-        if (!is_sound(at) || tracepoint->payload.count == TRACEPOINT_MAX_FIELDS) {
-            return false;
+    return pool_text(names, name, strnlen(name, TRACEPOINT_NAME_BYTES));
+}
+
+/* Describes each field of the payload in `fields`. */
+static void compile_fields(struct tracepoint *tracepoint, const struct tracepoint_format *format,
+                           struct field *fields, struct pool *names)
+{
+    /* A kernel stack is declared with 8 callers, however many it has. */
+    bool ends_in_stack = strcmp(format->name, "kernel_stack") == 0;
+    for (size_t i = 0; i < format->field_count; i++) {
+        const char *name = keep_name(names, format->fields[i].name);
+        struct tracepoint_field field =
+            compile_field(&format->fields[i], ends_in_stack && i + 1 == format->field_count);
+        if (format->fields[i].is_common) {
+            add_common(tracepoint, name, &field);
+            continue;
         }
-        struct tracepoint_field field = compile_field(at);
         require(tracepoint, &field);
         *ARRAY_ADD(tracepoint->payload) = field;
         *fields++ = (struct field){
-            .name = pool_text(names, at->name, strlen(at->name)),
+            .name = name,
             .kind = field.kind,
             .bits = field.kind == FIELD_TEXT ? 0 : field.integer.size * 8,
         };
     }
-    return true;
 }
 
-struct tracepoint *tracepoint_compile(const struct tep_event *event, struct catalog *catalog,
-                                      const struct producer *producer, const struct field *contexts,
-                                      size_t context_count)
+struct tracepoint *tracepoint_compile(const struct tracepoint_format *format, const char *system,
+                                      struct catalog *catalog, const struct producer *producer,
+                                      const struct field *contexts, size_t context_count)
 {
     struct tracepoint *tracepoint = xcalloc(1, sizeof *tracepoint);
-    struct field *fields = xcalloc(context_count + TRACEPOINT_MAX_FIELDS, sizeof *fields);
-    struct pool names = {0};
-    for (size_t i = 0; i < context_count; i++) {
-        fields[i] = contexts[i];
+    if (format->state != FORMAT_SOUND || format->field_count > TRACEPOINT_MAX_FIELDS) {
+        tracepoint->is_too_large = format->state == FORMAT_TOO_LARGE;
+        tracepoint->min_length = UINT64_MAX;
+        return tracepoint;
     }
-    if (event->name && compile_payload(tracepoint, event, fields + context_count, &names)) {
-        const char *name = pool_text(&names, event->name, strlen(event->name));
-        tracepoint->is_big_endian = tep_is_file_bigendian(event->tep);
-        tracepoint->common_pid = compile_common(tracepoint, event, "common_pid");
-        tracepoint->common_flags = compile_common(tracepoint, event, "common_flags");
-        tracepoint->type = catalog_add_type(catalog, producer, name, fields,
-                                            context_count + tracepoint->payload.count);
-    } else {
-        tracepoint_free(tracepoint);
-        tracepoint = NULL;
-    }
-    pool_free(&names);
-    free(fields);
+    struct pool pool = {0};
+    struct field *fields =
+        pool_allocate(&pool, (context_count + format->field_count) * sizeof *fields);
+    memcpy(fields, contexts, context_count * sizeof *fields);
+    compile_fields(tracepoint, format, fields + context_count, &pool);
+    const char *name = keep_name(&pool, format->name);
+    name = system ? pool_adopt(&pool, xasprintf("%s:%s", system, name)) : name;
+    tracepoint->is_big_endian = format->is_big_endian;
+    tracepoint->type = catalog_add_type(catalog, producer, name, fields,
+                                        context_count + tracepoint->payload.count);
+    pool_free(&pool);
     return tracepoint;
 }
 
 void tracepoint_free(void *tracepoint)
 {
-    if (tracepoint) {
-        free(((struct tracepoint *)tracepoint)->payload.items);
-        free(tracepoint);
-    }
+    free(((struct tracepoint *)tracepoint)->payload.items);
+    free(tracepoint);
 }
 
 static int64_t load_integer(const struct tracepoint *tracepoint, const uint8_t *bytes,
@@ -228,6 +217,8 @@ void tracepoint_decode(const struct tracepoint *tracepoint, struct record record
                        struct event_batch *batch)
 {
     ARRAY_RESERVE(batch->values, batch->values.count + tracepoint->payload.count);
+    /* Fields that all claimed the same bytes would multiply a record's size by their number. */
+    size_t unclaimed = record.length;
     for (size_t i = 0; i < tracepoint->payload.count; i++) {
         const struct tracepoint_field *field = &tracepoint->payload.items[i];
         union value *value = &batch->values.items[batch->values.count++];
@@ -237,6 +228,8 @@ void tracepoint_decode(const struct tracepoint *tracepoint, struct record record
             continue;
         }
         struct record elements = find_elements(tracepoint, field, record);
+        elements.length = elements.length < unclaimed ? elements.length : unclaimed;
+        unclaimed -= elements.length;
         *value = field->kind == FIELD_TEXT
                      ? append_text(&batch->text, elements, record)
                      : append_array(&batch->text, tracepoint, field->integer, elements);

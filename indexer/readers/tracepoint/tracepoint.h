@@ -1,12 +1,35 @@
 /* The kernel's binary tracepoint records, as trace.dat and perf.data hold them. */
 #pragma once
 
-#include <event-parse.h>
-
 #include "indexer/readers/catalog.h"
 
 enum {
     TRACEPOINT_MAX_FIELDS = 256,
+    TRACEPOINT_NAME_BYTES = 256,
+};
+
+enum format_state {
+    FORMAT_DAMAGED,
+    FORMAT_TOO_LARGE,
+    FORMAT_SOUND,
+};
+
+/* For a message about FORMAT_TOO_LARGE. */
+#define FORMAT_LIMITS "over the limit of 256 fields and 64 KiB"
+
+struct format_field {
+    char name[TRACEPOINT_NAME_BYTES];
+    uint32_t offset, size, element_size;
+    uint8_t is_common, is_text, is_signed, is_array, is_dynamic, is_relative;
+};
+
+/* What a format file says. It comes from a sandbox, so it has no pointers and may hold anything. */
+struct tracepoint_format {
+    enum format_state state;
+    uint8_t is_big_endian;
+    char name[TRACEPOINT_NAME_BYTES];
+    uint32_t field_count;
+    struct format_field fields[TRACEPOINT_MAX_FIELDS];
 };
 
 struct record {
@@ -21,31 +44,23 @@ struct record_integer {
     bool is_signed;
 };
 
-/* How to decode one event's records. It keeps nothing of the `struct tep_event`. */
+/* How to decode one event's records. */
 struct tracepoint {
-    const struct event_type *type;
-    size_t min_length; /* of a record that holds all its numbers */
+    const struct event_type *type; /* NULL unless its format is sound; then no record fits */
+    bool is_too_large;
+    uint64_t min_length; /* of a record that holds all its numbers */
     bool is_big_endian;
     struct record_integer common_pid, common_flags;
     ARRAY(struct tracepoint_field) payload;
 };
 
-/* A quiet parser with no plugins. Freed by tep_free(). */
-struct tep_handle *tracepoint_parser(bool is_big_endian, int long_size, struct error *error);
-
-/* Parses the fields of an event's format file. The parser owns the result; NULL if it is damaged.
- */
-struct tep_event *tracepoint_parse(struct tep_handle *parser, const char *system,
-                                   struct text format);
-
 /*
  * Adds the event's type to the catalog: the contexts, then the payload without the common_ fields.
- * The event's tep_handle must know the file's byte order. NULL if the format makes no sense.
- * Freed by tracepoint_free().
+ * Its name begins with the system's, unless that is NULL. Freed by tracepoint_free().
  */
-struct tracepoint *tracepoint_compile(const struct tep_event *event, struct catalog *catalog,
-                                      const struct producer *producer, const struct field *contexts,
-                                      size_t context_count);
+struct tracepoint *tracepoint_compile(const struct tracepoint_format *format, const char *system,
+                                      struct catalog *catalog, const struct producer *producer,
+                                      const struct field *contexts, size_t context_count);
 void tracepoint_free(void *tracepoint);
 
 /* The functions below take only a record that fits. */
@@ -61,7 +76,7 @@ int64_t tracepoint_flags(const struct tracepoint *tracepoint, struct record reco
 
 /*
  * Appends the payload's values to the batch, after the contexts' that the caller has appended.
- * Strings and arrays end where the record does.
+ * Strings and arrays end where the record does, and together hold no more than it.
  */
 void tracepoint_decode(const struct tracepoint *tracepoint, struct record record,
                        struct event_batch *batch);

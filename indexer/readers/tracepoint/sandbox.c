@@ -1,8 +1,8 @@
 /*
- * The child opens the file once, then forks a worker to answer questions. A worker that crashes
- * is replaced, and so is one that has read a lot, since the library keeps what it has mapped.
+ * The child opens its job once, then forks a worker to answer questions. A worker that crashes or
+ * retires is replaced.
  */
-#include "indexer/readers/tracedat/child.h"
+#include "indexer/readers/tracepoint/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,14 +16,9 @@
 #include <unistd.h>
 
 #include "indexer/readers/folder.h"
-#include "indexer/readers/tracedat/container.h"
 
 enum {
-    /* These are of CPU time, so that a slow disk is not taken for an endless loop. */
-    OPENING_SECONDS = 10,
-    ANSWER_SECONDS = 1,
     MEMORY_BYTES = 512 * 1024 * 1024,
-    WORKER_BYTES = 16 * 1024 * 1024,
     EXIT_RETIRED = 3,
 };
 
@@ -32,10 +27,9 @@ static bool send_byte(int socket, uint8_t byte)
     return TEMP_FAILURE_RETRY(send(socket, &byte, 1, MSG_NOSIGNAL)) == 1;
 }
 
-static enum dat_outcome receive_byte(int socket)
+static bool receive_byte(int socket, uint8_t *byte)
 {
-    uint8_t byte;
-    return TEMP_FAILURE_RETRY(recv(socket, &byte, 1, 0)) == 1 ? byte : DAT_GONE;
+    return TEMP_FAILURE_RETRY(recv(socket, byte, 1, 0)) == 1;
 }
 
 static int await(pid_t pid)
@@ -74,38 +68,39 @@ static void reset_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* Leaves only these two descriptors open, under new numbers. */
+/* Leaves only these two descriptors open, under new numbers. `*file` may be -1. */
 static void confine(int *socket, int *file)
 {
     *socket = fcntl(*socket, F_DUPFD, STDERR_FILENO + 1);
     *file = fcntl(*file, F_DUPFD, *socket + 1);
+    int last = *file > *socket ? *file : *socket;
     int nowhere = open("/dev/null", O_RDWR);
-    for (int fd = 0; fd < *file; fd++) {
+    for (int fd = 0; fd < last; fd++) {
         if (fd <= STDERR_FILENO) {
             dup2(nowhere, fd);
         } else if (fd != *socket && fd != nowhere) {
             close(fd);
         }
     }
-    closefrom(*file + 1);
+    closefrom(last + 1);
     reset_signals();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     limit_memory();
 }
 
-static _Noreturn void work(struct container *container, int socket)
+/* A question is one byte: the seconds that it may take. */
+static _Noreturn void work(const struct sandbox_job *job, void *shared, int socket)
 {
-    while (container->bytes_read < WORKER_BYTES) {
-        if (receive_byte(socket) == DAT_GONE) {
-            _exit(EXIT_SUCCESS);
-        }
-        enum dat_question question = container->exchange->question;
-        allow_seconds(question == DAT_ASK_CLOCK ? OPENING_SECONDS : ANSWER_SECONDS);
-        container_answer(container);
+    for (uint8_t seconds; receive_byte(socket, &seconds);) {
+        allow_seconds(seconds);
+        bool goes_on = job->answer(job->context, shared);
         allow_seconds(0);
-        send_byte(socket, DAT_ANSWERED);
+        send_byte(socket, SANDBOX_ANSWERED);
+        if (!goes_on) {
+            _exit(EXIT_RETIRED);
+        }
     }
-    _exit(EXIT_RETIRED);
+    _exit(EXIT_SUCCESS);
 }
 
 /* Any other end may have come between two questions, when nobody waits for an answer. */
@@ -117,68 +112,75 @@ static bool is_crash(int status)
            (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_FAILURE);
 }
 
-static _Noreturn void supervise(struct dat_exchange *exchange, struct dat_source source, int socket)
+static _Noreturn void supervise(const struct sandbox_job *job, void *shared, int socket)
 {
-    confine(&socket, &source.fd);
-    allow_seconds(OPENING_SECONDS);
-    struct container container = {.exchange = exchange, .source = source};
-    bool goes_on = container_open(&container) && send_byte(socket, DAT_ANSWERED);
+    int fd = job->fd;
+    confine(&socket, &fd);
+    allow_seconds(SANDBOX_OPENING_SECONDS);
+    bool goes_on = job->open(job->context, shared, fd) && send_byte(socket, SANDBOX_ANSWERED);
     allow_seconds(0);
     while (goes_on) {
         pid_t worker = fork();
         if (worker == 0) {
-            work(&container, socket);
+            work(job, shared, socket);
         }
         int status = worker > 0 ? await(worker) : 0;
-        goes_on = is_crash(status) ? send_byte(socket, DAT_CRASHED)
+        goes_on = is_crash(status) ? send_byte(socket, SANDBOX_CRASHED)
                                    : WIFEXITED(status) && WEXITSTATUS(status) == EXIT_RETIRED;
     }
     _exit(EXIT_SUCCESS);
 }
 
-bool dat_child_start(struct dat_child *child, struct dat_source source, struct error *error)
+static enum sandbox_outcome receive_outcome(int socket)
+{
+    uint8_t outcome;
+    return receive_byte(socket, &outcome) ? outcome : SANDBOX_GONE;
+}
+
+bool sandbox_start(struct sandbox *sandbox, const struct sandbox_job *job, struct error *error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        return error_set_errno(error, "cannot start a process for libtracecmd");
+        return error_set_errno(error, "cannot start a process to read tracepoints");
     }
-    struct dat_exchange *exchange =
-        mmap(NULL, sizeof *exchange, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid_t pid = exchange == MAP_FAILED ? -1 : fork();
+    void *shared =
+        mmap(NULL, job->shared_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t pid = shared == MAP_FAILED ? -1 : fork();
     if (pid == 0) {
-        supervise(exchange, source, ends[1]);
+        supervise(job, shared, ends[1]);
     }
     if (pid < 0) {
-        error_set_errno(error, "cannot start a process for libtracecmd");
+        error_set_errno(error, "cannot start a process to read tracepoints");
         close(ends[0]);
         close(ends[1]);
-        if (exchange != MAP_FAILED) {
-            munmap(exchange, sizeof *exchange);
+        if (shared != MAP_FAILED) {
+            munmap(shared, job->shared_bytes);
         }
         return false;
     }
     close(ends[1]);
-    *child = (struct dat_child){pid, ends[0], exchange};
-    receive_byte(child->socket);
+    *sandbox = (struct sandbox){pid, ends[0], shared, .shared_bytes = job->shared_bytes};
+    receive_outcome(sandbox->socket);
     return true;
 }
 
-enum dat_outcome dat_child_ask(struct dat_child *child, enum dat_question question,
-                               uint64_t subject)
+enum sandbox_outcome sandbox_ask(struct sandbox *sandbox, enum sandbox_seconds seconds)
 {
-    child->exchange->question = question;
-    child->exchange->subject = subject;
-    child->exchange->entry_bytes = 0;
-    return send_byte(child->socket, 0) ? receive_byte(child->socket) : DAT_GONE;
+    if (sandbox->crashes == SANDBOX_MAX_CRASHES || !send_byte(sandbox->socket, seconds)) {
+        return SANDBOX_GONE;
+    }
+    enum sandbox_outcome outcome = receive_outcome(sandbox->socket);
+    sandbox->crashes += outcome == SANDBOX_CRASHED;
+    return outcome;
 }
 
-void dat_child_stop(struct dat_child *child)
+void sandbox_stop(struct sandbox *sandbox)
 {
-    if (child->pid > 0) {
-        shutdown(child->socket, SHUT_RDWR);
-        close(child->socket);
-        await(child->pid);
-        munmap(child->exchange, sizeof *child->exchange);
+    if (sandbox->pid > 0) {
+        shutdown(sandbox->socket, SHUT_RDWR);
+        close(sandbox->socket);
+        await(sandbox->pid);
+        munmap(sandbox->shared, sandbox->shared_bytes);
     }
-    *child = (struct dat_child){0};
+    *sandbox = (struct sandbox){0};
 }
