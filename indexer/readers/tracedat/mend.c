@@ -16,6 +16,8 @@ enum {
     WORD = 4,
     CHUNK_HEADER_BYTES = 2 * WORD,
     MAX_CHUNK_PAGES = 256,
+    SECTION_HEADER_BYTES = 16,
+    SECTION_OF_SYMBOLS = 19,
     EMPTY_SECTION_BYTES = 8,
     /* A stand-in has one record of zeros, whose length is impossible, and later a note. */
     STAND_IN_RECORD_BYTES = 8,
@@ -66,15 +68,29 @@ static uint64_t offset_of_block(size_t packed_length)
     return (uint64_t)lseek(codec.fd, 0, SEEK_CUR) - packed_length - CHUNK_HEADER_BYTES;
 }
 
-/* Events can be read without the kernel's symbols, say, so a damaged section is given as empty. */
-static int give_section(void *out, size_t room, size_t packed_length, bool is_whole)
+/* A section's header begins with its kind, in 16 bits of either order. */
+static bool is_symbols(uint64_t block)
+{
+    uint8_t kind[2] = {0};
+    read_all_at(codec.fd, kind, sizeof kind, block - SECTION_HEADER_BYTES);
+    return (!kind[0] || !kind[1]) && (kind[0] | kind[1]) == SECTION_OF_SYMBOLS;
+}
+
+/*
+ * Events can be read without the names of threads, say, so a damaged section is given as empty. So
+ * are the kernel's symbols, which are large and of no use.
+ */
+static int give_section(enum compression method, struct text packed, void *out, size_t room)
 {
     codec.has_seen_sections = true;
-    if (is_whole) {
-        memcpy(out, codec.plain.data, codec.plain.length);
-        return (int)codec.plain.length;
+    uint64_t block = offset_of_block(packed.length);
+    if (!is_symbols(block)) {
+        if (expand(method, packed, room, &codec.plain) && codec.plain.length > 0) {
+            memcpy(out, codec.plain.data, codec.plain.length);
+            return (int)codec.plain.length;
+        }
+        codec.lost_section = block;
     }
-    codec.lost_section = offset_of_block(packed_length);
     size_t length = room < EMPTY_SECTION_BYTES ? room : EMPTY_SECTION_BYTES;
     memset(out, 0, length);
     return (int)length;
@@ -100,11 +116,10 @@ static int uncompress(enum compression method, struct text packed, void *out, in
         return -1;
     }
     size_t length = (size_t)out_bytes;
-    bool is_whole = expand(method, packed, length, &codec.plain) && codec.plain.length > 0;
     if (!codec.handle) {
-        return give_section(out, length, packed.length, is_whole);
+        return give_section(method, packed, out, length);
     }
-    is_whole = is_whole && codec.plain.length == length;
+    bool is_whole = expand(method, packed, length, &codec.plain) && codec.plain.length == length;
     if (is_whole) {
         memcpy(out, codec.plain.data, length);
     } else {
