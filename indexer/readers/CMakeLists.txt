@@ -112,6 +112,7 @@ add_library(tracelite_readers STATIC
   text/lines.c
   text/losses.c
   text/payload.c
+  text/plain.c
   text/printings.c
   text/text.c
 )

@@ -1,6 +1,5 @@
 #include "indexer/readers/text/document.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 #include "indexer/readers/folder.h"
@@ -14,7 +13,6 @@ enum {
     /* With this many calls and no argument past 32 bits, the machine has no more. */
     MIN_NARROW_CALLS = 16,
     SAMPLED_CPUS = 256,
-    MIN_UTF16_BYTES = 64,
 };
 
 #define PAGE_MARK "<!-- BEGIN TRACE -->"
@@ -113,17 +111,6 @@ static bool find_start(struct document *document, uint64_t limit)
     return has_event || obstacle;
 }
 
-/* By its byte order mark, or else by a start that is all ASCII in 16 bits. */
-static bool is_utf16(const char *start, size_t length)
-{
-    bool is_ascii = length >= MIN_UTF16_BYTES;
-    for (size_t i = start[0] == '\0'; is_ascii && i + 1 < length; i += 2) {
-        is_ascii =
-            start[i + 1] == '\0' && (isprint((uint8_t)start[i]) || isspace((uint8_t)start[i]));
-    }
-    return is_ascii || starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff");
-}
-
 /* Moves `*offset` on to where `text` next occurs before `limit`. */
 static bool find_text(const struct document *document, const char *text, uint64_t limit,
                       uint64_t *offset)
@@ -140,25 +127,16 @@ bool document_find(struct location file, struct document *document)
     struct stat status;
     char start[512] = {0};
     size_t length = read_file_start(file.path, start, sizeof start - 1);
-    if (length == 0 || stat(file.path, &status) != 0) {
+    if (length == 0 || strlen(start) < length || stat(file.path, &status) != 0) {
         return false;
     }
     *document = (struct document){.file = file, .size = (uint64_t)status.st_size};
-    if (strlen(start) < length) {
-        document->obstacle = "is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8";
-        return is_utf16(start, length);
-    }
     document->is_page = strcasestr(start, "<!DOCTYPE html") || strcasestr(start, "<html");
     uint64_t mark = 0;
     if (document->is_page && find_text(document, "\n" PAGE_MARK, MAX_PAGE_PREAMBLE_BYTES, &mark)) {
         document->start = mark + 1;
     }
-    bool is_found =
-        find_start(document, document->is_page ? MAX_PAGE_PREAMBLE_BYTES : MAX_PREAMBLE_BYTES);
-    if (strchr(start, '\r') && !strchr(start, '\n')) {
-        document->obstacle = "ends its lines with CR alone; convert it with tr '\\r' '\\n'";
-    }
-    return is_found;
+    return find_start(document, document->is_page ? MAX_PAGE_PREAMBLE_BYTES : MAX_PREAMBLE_BYTES);
 }
 
 static void study_remark(struct document *document, struct text line, struct pool *pool)

@@ -54,9 +54,10 @@ static const char *name_of_label(struct text label, struct pool *pool)
     return pool_text(pool, label.data, label.length - text_ends_with(label, ":"));
 }
 
-static struct kind *add_kind(struct event_kinds *kinds, struct text label)
+static struct kind *add_kind(struct event_kinds *kinds, struct text label, const char **cause)
 {
     if (kinds->kind_count == MAX_KINDS || label.length > MAX_LABEL_BYTES) {
+        *cause = "the names of events are over the limit of 4,096, of 1 KiB each";
         return NULL;
     }
     struct kind *kind = pool_allocate(&kinds->pool, sizeof *kind);
@@ -208,10 +209,11 @@ static bool seems_cut(const struct kind *kind, const struct parsed_line *event)
     return !event->type && (kind->patterns[0] || kind->layouts);
 }
 
-static bool parse_payload(struct event_kinds *kinds, bool may_be_cut, struct parsed_line *event)
+static bool parse_payload(struct event_kinds *kinds, bool may_be_cut, struct parsed_line *event,
+                          const char **cause)
 {
     struct kind *kind = text_map_get(&kinds->by_label, event->heading.label);
-    kind = kind ? kind : add_kind(kinds, event->heading.label);
+    kind = kind ? kind : add_kind(kinds, event->heading.label, cause);
     if (!kind) {
         return false;
     }
@@ -232,6 +234,7 @@ static bool parse_payload(struct event_kinds *kinds, bool may_be_cut, struct par
     if (!event->type && !*pattern &&
         (kind->layout_count >= MAX_LAYOUTS || kinds->type_count >= MAX_TYPES)) {
         if (kind->essential) {
+            *cause = "the lists of fields are over the limit of 16 for an event and 4,096 in all";
             return false;
         }
         payload_keep_whole(text, &event->payload);
@@ -241,11 +244,12 @@ static bool parse_payload(struct event_kinds *kinds, bool may_be_cut, struct par
     return true;
 }
 
-bool parse_event(struct event_kinds *kinds, bool may_be_cut, struct line_event *event)
+bool parse_event(struct event_kinds *kinds, bool may_be_cut, struct line_event *event,
+                 const char **cause)
 {
     struct parsed_line line;
     line.heading = event->heading;
-    if (!parse_payload(kinds, may_be_cut, &line)) {
+    if (!parse_payload(kinds, may_be_cut, &line, cause)) {
         return false;
     }
     struct body *body = bodies_slot(&kinds->bodies, &line.heading);

@@ -29,7 +29,11 @@ static inline bool recall_event(struct event_kinds *kinds, struct line_event *ev
     return body_is_of(event->body, &event->heading);
 }
 
-/* Completes an event from its heading. False if the payload is not what that event prints. */
-bool parse_event(struct event_kinds *kinds, bool may_be_cut, struct line_event *event);
+/*
+ * Completes an event from its heading. False if the payload is not what that event prints, and then
+ * `*cause` is set if there is more to say.
+ */
+bool parse_event(struct event_kinds *kinds, bool may_be_cut, struct line_event *event,
+                 const char **cause);
 void append_event(const struct line_event *event, int64_t ts, struct event_batch *batch);
 void event_kinds_free(struct event_kinds *kinds);

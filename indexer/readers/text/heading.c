@@ -34,7 +34,7 @@ static bool scan_seconds(struct scan *scan, int64_t *ts)
         return false;
     }
     *ts = (int64_t)seconds * NS_PER_SECOND;
-    return scan_character(scan, '.');
+    return scan_character(scan, '.') || scan_character(scan, ',');
 }
 
 static inline bool scan_fraction(struct scan *scan, int64_t *ts)
@@ -304,6 +304,18 @@ const char *fault_of_time(struct text line)
         }
     }
     return NULL;
+}
+
+bool has_too_high_cpu(struct text line)
+{
+    for (size_t at = 0; at < line.length && at < MAX_PREFIX_BYTES; at++) {
+        struct scan scan = {line.data + at, line.data + line.length};
+        uint64_t cpu = 0;
+        if (scan_literal(&scan, " [") && scan_digits(&scan, &cpu) && scan_literal(&scan, "] ")) {
+            return cpu >= MAX_CPUS;
+        }
+    }
+    return false;
 }
 
 static struct prefix *slot_of_prefix(struct prefixes *known, struct text text)

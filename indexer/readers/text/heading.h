@@ -61,6 +61,8 @@ struct prefixes {
 /* For a line that is an ftrace event but for its time: what is wrong with that. Otherwise NULL. */
 const char *fault_of_time(struct text line);
 
+bool has_too_high_cpu(struct text line);
+
 /* Passes over the "NAME: " that trace-cmd puts before the lines of an instance, and any blanks. */
 struct text without_instance(struct text line);
 

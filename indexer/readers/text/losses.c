@@ -212,7 +212,7 @@ bool find_gaps(const struct document *document, struct gaps *gaps, struct error 
     lines_close(&lines);
     free(search.cpus.items);
     if (gaps->edges.count > max_edges) {
-        return error_set(error, "%s marks more than %d losses", document->file.name, MAX_GAPS);
+        return error_set(error, "%s is over the limit of %d losses", document->file.name, MAX_GAPS);
     }
     if (gaps->edges.count > 1) {
         qsort(gaps->edges.items, gaps->edges.count, sizeof *gaps->edges.items, compare_edges);

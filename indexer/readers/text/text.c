@@ -5,15 +5,19 @@
 #include "indexer/readers/text/chains.h"
 #include "indexer/readers/text/events.h"
 #include "indexer/readers/text/losses.h"
+#include "indexer/readers/text/plain.h"
 #include "indexer/readers/text/scan.h"
 
 enum {
     /* So many runs of unreadable lines are reported one by one, and the rest together. */
     MAX_REPORTED_RUNS = 10,
     QUOTED_BYTES = 60,
+    /* So much of a file that needs a plain copy is enough to tell whether it is a trace. */
+    RECOGNISED_BYTES = 16 * 1024 * 1024,
 };
 
 struct text_trace {
+    struct plain_text plain;
     struct document document;
     struct gaps gaps;
     struct event_kinds kinds;
@@ -24,6 +28,7 @@ struct unread {
     int64_t count;
     uint64_t offset;
     char quote[QUOTED_BYTES + 1];
+    const char *cause; /* of the first of them that has a known one */
     unsigned runs_reported;
 };
 
@@ -101,19 +106,32 @@ static void report_unread(struct text_stream *text)
 {
     struct unread *unread = &text->unread;
     char *detail = xasprintf(
-        "%s, offset %" PRIu64 ": %" PRId64 " %s \"%s\"", text->stream.name, unread->offset,
+        "%s, offset %" PRIu64 ": %" PRId64 " %s \"%s\"%s%s", text->stream.name, unread->offset,
         unread->count, unread->count == 1 ? "line cannot be read:" : "lines cannot be read, from",
-        unread->quote);
+        unread->quote, unread->cause ? "; " : "", unread->cause ? unread->cause : "");
     struct notice *fault =
         queue_notice(&text->stream, NOTICE_FAULT, text->stream.event_ts, NO_CPU, detail);
     fault->cause = CAUSE_UNPARSED_INPUT;
     fault->count = unread->count;
     unread->count = 0;
+    unread->cause = NULL;
     unread->runs_reported++;
 }
 
-static void note_unread(struct unread *unread, const struct line *line)
+static const char *evident_cause(const struct line *line)
 {
+    return line->is_too_long              ? "a line is over the limit of 64 KiB"
+           : has_too_high_cpu(line->text) ? "a CPU's number is over the limit of 65,535"
+           : line->is_unfinished          ? "the last line has no end, and may be cut"
+                                          : NULL;
+}
+
+/* `cause` may be NULL. */
+static void note_unread(struct unread *unread, const struct line *line, const char *cause)
+{
+    if (!unread->cause) {
+        unread->cause = cause ? cause : evident_cause(line);
+    }
     if (unread->count++ > 0) {
         return;
     }
@@ -133,7 +151,7 @@ static void pass_line(struct text_stream *text, const struct line *line)
         text->is_in_markup = true;
     }
     if (!text->is_in_markup && !is_remark(line->text) && !is_loss_mark(line->text)) {
-        note_unread(&text->unread, line);
+        note_unread(&text->unread, line, NULL);
     }
 }
 
@@ -192,8 +210,9 @@ static bool parse_line(struct text_stream *text, const struct line *line)
                           : chain_follows(&text->lines) ? HAS_CHAIN
                                                         : 0;
     }
-    if (!parse_event(&text->trace->kinds, line->is_unfinished, &text->event)) {
-        note_unread(&text->unread, line);
+    const char *cause = NULL;
+    if (!parse_event(&text->trace->kinds, line->is_unfinished, &text->event, &cause)) {
+        note_unread(&text->unread, line, cause);
         return false;
     }
     if (heading->parts & HAS_CHAIN) {
@@ -277,18 +296,28 @@ static bool start(void *opened, struct stream_list *streams, struct error *error
 
 static bool recognises(const char *path)
 {
+    struct pool pool = {0};
+    struct plain_text plain;
     struct document document;
-    return document_find((struct location){path, path}, &document);
+    struct error error;
+    /* If no copy can be made, opening it will say why. */
+    bool is_trace =
+        !plain_open(&plain, (struct location){path, path}, RECOGNISED_BYTES, &pool, &error) ||
+        document_find(plain.file, &document);
+    plain_close(&plain);
+    pool_free(&pool);
+    return is_trace;
 }
 
-static bool find_document(const struct opening *opening, struct document *document,
-                          struct error *error)
+static bool find_document(struct opening *opening, struct text_trace *trace, struct error *error)
 {
     const struct location *files = opening->files.items;
-    if (!opening_has_one_file(opening, error)) {
+    struct document *document = &trace->document;
+    if (!opening_has_one_file(opening, error) ||
+        !plain_open(&trace->plain, files[0], UINT64_MAX, &opening->pool, error)) {
         return false;
     }
-    if (!document_find(files[0], document)) {
+    if (!document_find(trace->plain.file, document)) {
         return error_set(error, "%s changed while it was read", files[0].name);
     }
     return !document->obstacle || error_set(error, "%s %s", files[0].name, document->obstacle);
@@ -315,6 +344,7 @@ static void close_trace(void *opened)
     struct text_trace *trace = opened;
     event_kinds_free(&trace->kinds);
     free(trace->gaps.edges.items);
+    plain_close(&trace->plain);
     free(trace);
 }
 
@@ -322,7 +352,7 @@ static void *open_trace(struct opening *opening, struct error *error)
 {
     struct text_trace *trace = xcalloc(1, sizeof *trace);
     struct document *document = &trace->document;
-    bool is_found = find_document(opening, document, error);
+    bool is_found = find_document(opening, trace, error);
     if (is_found) {
         document_study(document, &opening->pool);
     }
