@@ -200,14 +200,11 @@ static void damage_ends_in_events_or_a_message(void **state)
     for (size_t form = 0; form < COUNT_OF(forms); form++) {
         struct text whole = contents_of(write_schedule(forms[form]));
         char *bytes = xmalloc(whole.length);
-        /* libtraceevent leaks a word of a format that it cannot parse, so that text is spared. */
-        const char *format = memmem(whole.data, whole.length, "name: ", strlen("name: "));
         for (int round = 0; round < 150; round++) {
             memcpy(bytes, whole.data, whole.length);
             for (int i = 0; i < 3; i++) {
                 bytes[8 + random_below(&seed, whole.length - 8)] = (char)random_next(&seed);
             }
-            memcpy(bytes + (format - whole.data), format, strlen(format) + 1);
             write_test_file(path, bytes,
                             round % 3 ? whole.length : 8 + random_below(&seed, whole.length - 8));
             const char *transcript = transcribe(path, SHOW_ALL);

@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "common/memory.h"
+#include "tests/support/database.h"
 #include "tests/support/transcript.h"
 
 enum {
@@ -19,8 +20,7 @@ static const char switch_format[] =
     "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
     "\tfield:pid_t prev_pid;\toffset:8;\tsize:4;\tsigned:1;\n"
     "\tfield:int prev_state;\toffset:12;\tsize:4;\tsigned:1;\n"
-    "\tfield:pid_t next_pid;\toffset:16;\tsize:4;\tsigned:1;\n\n"
-    "print fmt: \"%d\", REC->next_pid\n";
+    "\tfield:pid_t next_pid;\toffset:16;\tsize:4;\tsigned:1;\n";
 
 struct output {
     struct buffer bytes;
@@ -251,8 +251,10 @@ static struct output tracing_data(const struct perf_writer *writer)
     put(&out, 4, 1);
     put_string(&out, "sched");
     put(&out, 4, 1);
-    put(&out, 8, strlen(switch_format));
-    put_string(&out, switch_format);
+    const char *format = formatted("%s%s\nprint fmt: \"%%d\", REC->next_pid\n", switch_format,
+                                   writer->more_fields ? writer->more_fields : "");
+    put(&out, 8, strlen(format));
+    put_string(&out, format);
     pad_to(&out, 8);
     return out;
 }

@@ -21,6 +21,7 @@ struct perf_writer {
     uint32_t compression;    /* the type of the records that hold the others, or 0 */
     int32_t namespace_shift; /* what perf's own ids are less than the tracepoints' */
     uint64_t wall_time;      /* when the clock read 0; or 0 for no clock data */
+    const char *more_fields; /* lines for the format of sched_switch, or NULL */
     /* Of the clock's samples. */
     bool has_chains, lacks_user_chain;
     uint16_t max_frames;

@@ -28,22 +28,18 @@ enum {
 
 #define FIELD(declaration, offset, size, is_signed) \
     "\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"
-#define FORMAT(name, id, fields, print)                                                   \
+#define FORMAT(name, id)                                                                  \
     "name: " name "\nID: " #id "\nformat:\n" FIELD("unsigned short common_type", 0, 2, 0) \
-        FIELD("unsigned char common_flags", 2, 1, 0)                                      \
-            FIELD("int common_pid", 4, 4, 1) "\n" fields "\nprint fmt: " print "\n"
+        FIELD("unsigned char common_flags", 2, 1, 0) FIELD("int common_pid", 4, 4, 1) "\n"
 
-static const char *const formats[] = {
-    FORMAT("sched_switch", 7,
-           FIELD("pid_t prev_pid", 8, 4, 1) FIELD("long prev_state", 12, 4, 1)
-               FIELD("pid_t next_pid", 16, 4, 1),
-           "\"%s\", __print_flags(REC->prev_state & 1023, \"|\", { 64, \"x\" }, { 512, \"P\" })"),
-    FORMAT("sample", 8,
-           FIELD("short small", 8, 2, 1) FIELD("char tag[2]", 10, 2, 0)
-               FIELD("u8 address[4]", 12, 4, 0) FIELD("__data_loc char[] name", 16, 4, 0)
-                   FIELD("__rel_loc char[] tail", 20, 4, 0),
-           "\"\""),
-};
+static const char switch_format[] =
+    FORMAT("sched_switch", 7) FIELD("pid_t prev_pid", 8, 4, 1) FIELD("long prev_state", 12, 4, 1)
+        FIELD("pid_t next_pid", 16, 4, 1) "\nprint fmt: \"%s\", __print_flags(REC->prev_state & "
+                                          "1023, \"|\", { 64, \"x\" }, { 512, \"P\" })\n";
+
+static const char sample_fields[] = FORMAT("sample", 8) FIELD("short small", 8, 2, 1)
+    FIELD("char tag[2]", 10, 2, 0) FIELD("u8 address[4]", 12, 4, 0)
+        FIELD("__data_loc char[] name", 16, 4, 0) FIELD("__rel_loc char[] tail", 20, 4, 0);
 
 struct writer {
     struct dat_form form;
@@ -164,10 +160,10 @@ static void put_systems(struct writer *writer)
 {
     put(writer, 1, 4);
     put_string(writer, "sched");
-    put(writer, COUNT_OF(formats), 4);
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        put_file(writer, formats[i]);
-    }
+    put(writer, 2, 4);
+    put_file(writer, switch_format);
+    put_file(writer, formatted("%s%s\nprint fmt: \"\"\n", sample_fields,
+                               writer->form.more_fields ? writer->form.more_fields : ""));
 }
 
 static void put_layout(struct writer *writer)

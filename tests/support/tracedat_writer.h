@@ -17,9 +17,10 @@ struct dat_form {
     unsigned cpu;            /* that of the top buffer; those below it are empty */
     bool has_instance;       /* on the next CPU */
     bool lacks_top_buffer;
-    bool has_endless_event; /* the second page has a length that leads back to itself */
-    const char *hook;       /* libtracecmd crashes on one that it cannot parse */
-    const char *clock;      /* "mono" if NULL */
+    bool has_endless_event;  /* the second page has a length that leads back to itself */
+    const char *hook;        /* libtracecmd crashes on one that it cannot parse */
+    const char *clock;       /* "mono" if NULL */
+    const char *more_fields; /* lines for the format of the event "sample" */
     const char *uname, *date, *ts_offset;
     uint32_t tsc_mult, tsc_shift;
 };

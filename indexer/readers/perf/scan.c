@@ -204,8 +204,11 @@ static void report_damage(struct part_scan *at)
         opening_add_damage(recording->opening, damage.message);
     }
     if (at->malformed > 0) {
-        error_set(&damage, "%s, at offset %" PRIu64 ": a record is malformed (%" PRIu64 " in all)",
-                  name, at->first_malformed, at->malformed);
+        error_set(&damage,
+                  "%s, at offset %" PRIu64
+                  ": a record is malformed, or names a CPU over the limit of %d (%" PRIu64
+                  " in all)",
+                  name, at->first_malformed, MAX_CPUS - 1, at->malformed);
         opening_add_damage(recording->opening, damage.message);
     }
 }
