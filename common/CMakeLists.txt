@@ -1,6 +1,7 @@
 add_library(tracelite_common STATIC
   buffer.c
   codec.c
+  ending.c
   error.c
   guard.c
   io.c
@@ -13,5 +14,7 @@ add_library(tracelite_common STATIC
   temporary.c
   text.c
   time_spec.c
+  transaction.c
+  watch.c
 )
 target_link_libraries(tracelite_common PUBLIC PkgConfig::SQLITE Threads::Threads ${CMAKE_DL_LIBS} m)

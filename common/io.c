@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/watch.h"
+
 enum {
     READ_STEP = 64 * 1024,
 };
@@ -43,7 +45,8 @@ bool check_output(const char *output, const char *const *inputs, size_t input_co
 {
     struct stat target;
     if (stat(output, &target) != 0) {
-        return true;
+        return lstat(output, &target) != 0 ||
+               error_set(error, "cannot write %s: it is a link that leads nowhere", output);
     }
     if (!S_ISREG(target.st_mode)) {
         return error_set(error, "cannot write %s: it is %s", output,
@@ -51,8 +54,8 @@ bool check_output(const char *output, const char *const *inputs, size_t input_co
     }
     for (size_t i = 0; i < input_count; i++) {
         struct stat input;
-        if (stat(inputs[i], &input) == 0 && input.st_dev == target.st_dev &&
-            input.st_ino == target.st_ino) {
+        int status = strcmp(inputs[i], "-") ? stat(inputs[i], &input) : fstat(STDIN_FILENO, &input);
+        if (status == 0 && input.st_dev == target.st_dev && input.st_ino == target.st_ino) {
             return error_set(error, "cannot write %s: it is the input", output);
         }
     }
@@ -70,6 +73,7 @@ static bool read_to_end(int fd, const char *name, size_t limit, struct buffer *o
             return true;
         }
         if (step < 0 && errno != EINTR) {
+            watch_failure(name);
             return error_set_errno(error, "cannot read %s", name);
         }
         if (step > 0) {
@@ -85,7 +89,7 @@ bool read_file(const char *path, size_t limit, struct buffer *out, struct error 
     if (!path) {
         return read_to_end(STDIN_FILENO, "standard input", limit, out, error);
     }
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = watch_open(path);
     if (fd < 0) {
         return error_set_errno(error, "cannot open %s", path);
     }

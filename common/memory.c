@@ -5,16 +5,38 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/temporary.h"
+#include "common/ending.h"
+
+enum {
+    /* A library that asks for more has read the size from damaged input, and will say so. */
+    LARGEST_SANE_REQUEST = 1 << 30,
+};
+
+static struct {
+    void (*run)(void *context);
+    void *context;
+} undoing;
+
+void memory_set_undo(void (*undo)(void *context), void *context)
+{
+    undoing.run = undo;
+    undoing.context = context;
+}
 
 static _Noreturn void out_of_memory(void)
 {
-    fputs("tracelite: out of memory\n", stderr);
-    temporary_remove_all();
-    /* Not exit(): other threads may still be using what its handlers would tear down. */
-    _exit(EXIT_FAILURE);
+    if (undoing.run) {
+        undoing.run(undoing.context);
+    }
+    end_abruptly("out of memory");
+}
+
+void memory_failed_in_library(size_t size)
+{
+    if (!undoing.run && size <= LARGEST_SANE_REQUEST) {
+        out_of_memory();
+    }
 }
 
 static void *checked(void *memory)

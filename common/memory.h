@@ -15,6 +15,15 @@ NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 
+/* Exits in the same way, unless the library is better left to deal with it. */
+void memory_failed_in_library(size_t size);
+
+/*
+ * Until it is set to NULL, `undo` runs before that exit. Libraries meanwhile see their own
+ * failures, since it could not run from inside one.
+ */
+void memory_set_undo(void (*undo)(void *context), void *context);
+
 /* Makes room for `wanted` items, at least doubling `*capacity`. New items are zero. */
 NEVER_NULL void *grow_array(void *items, size_t *capacity, size_t wanted, size_t item_size);
 

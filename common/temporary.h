@@ -1,16 +1,22 @@
-/* Files and folders that must not outlive the program, even when a signal ends it. */
+/*
+ * Files and folders that must not outlive the program, even when a signal ends it. What SIGKILL
+ * leaves is deleted by the next program that makes one in the same folder.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 #include "common/error.h"
 
-/* A new private folder under $TMPDIR. temporary_remove() deletes it with its contents. */
+/* $TMPDIR, or /tmp. */
+const char *temporary_parent(void);
+
+/* A new private folder there. temporary_remove() deletes it with its contents. */
 char *temporary_folder(struct error *error);
 
 /*
  * A new file in the folder of `final_path`, open in `*fd`. It ends in temporary_publish() or
- * temporary_remove().
+ * temporary_remove(). Here and below, a `final_path` that is a link stands for what it leads to.
  */
 char *temporary_file_beside(const char *final_path, int *fd, struct error *error);
 
@@ -19,6 +25,9 @@ char *temporary_folder_beside(const char *final_path, struct error *error);
 
 /* An open file with no name in the folder of `path`, or -1. It is gone once it is closed. */
 int temporary_scratch_beside(const char *path, struct error *error);
+
+/* The same under $TMPDIR. */
+int temporary_scratch(struct error *error);
 
 /*
  * Syncs the file and renames it to `final_path`; without `replace`, a file that is already there
@@ -36,8 +45,5 @@ bool temporary_publish_folder(char *path, const char *final_path, bool replace,
 /* Deletes a temporary file or folder and frees `path`, which may be NULL. */
 void temporary_remove(char *path);
 
-/* Deletes all that are left. Safe in a signal handler. */
+/* Deletes all that this process made, as it is about to end. Safe in a signal handler. */
 void temporary_remove_all(void);
-
-/* Makes SIGHUP, SIGINT, SIGPIPE and SIGTERM delete them before they end the program. */
-void temporary_remove_on_signals(void);

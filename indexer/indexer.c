@@ -6,6 +6,7 @@
 #include "common/io.h"
 #include "common/shared_file.h"
 #include "common/time_spec.h"
+#include "common/watch.h"
 #include "indexer/dialects/call_names.h"
 #include "indexer/dialects/dialect.h"
 #include "indexer/readers/live/live.h"
@@ -160,6 +161,21 @@ static bool save_point(struct job *job, struct point_row *point, struct error *e
     return done;
 }
 
+/* The native CTF reader checks a file at each read, so its tracer may recycle one that is done. */
+static bool check_input(const struct job *job, struct error *error)
+{
+    if (!job->input || !input_can_grow(job->input)) {
+        watch_look_again();
+    }
+    return watch_check(error);
+}
+
+static bool spares_input(const struct job *job, struct error *error)
+{
+    return !watch_has_read(job->options->output) ||
+           error_set(error, "cannot write %s: it is part of the input", job->options->output);
+}
+
 static bool publish(struct job *job, struct error *error)
 {
     struct point_row point = {.obstacle = obstacle_to_growth(job)};
@@ -177,7 +193,8 @@ static bool publish(struct job *job, struct error *error)
         error_set(&warning, "%s cannot grow: %s", job->options->output, point.obstacle);
         warn(job, warning.message);
     }
-    bool done = store_publish(job->stages.store, &point, error);
+    bool done = check_input(job, error) && spares_input(job, error) &&
+                store_publish(job->stages.store, &point, error);
     buffer_free(&point.packed);
     return done;
 }
@@ -329,7 +346,7 @@ static enum index_outcome extend(struct job *job, struct error *error)
 {
     bool is_open = reopen(job, error);
     if (is_open && !input_has_news(job->input)) {
-        return INDEX_UNCHANGED;
+        return watch_check(error) ? INDEX_UNCHANGED : INDEX_FAILED;
     }
     if (is_open && resume_survey(job, error) && make_pass(job, error)) {
         return INDEX_EXTENDED;
@@ -394,11 +411,17 @@ enum index_outcome index_traces(const struct index_options *options, struct erro
                    .summaries_at_point = &job.summaries_at_point},
     };
     enum index_outcome outcome = INDEX_FAILED;
+    watch_begin();
     if (options->append && access(options->output, F_OK) == 0) {
         outcome = extend(&job, error);
     } else if (begin_anew(&job, error) && make_pass(&job, error)) {
         outcome = INDEX_CREATED;
     }
+    /* A reader that lost its file has only the symptom to report. */
+    if (outcome == INDEX_FAILED) {
+        check_input(&job, error);
+    }
+    watch_end();
     job_free(&job);
     return outcome;
 }

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "common/watch.h"
 #include "indexer/pipeline.h"
 
 enum {
@@ -29,8 +30,7 @@ struct flow {
     const struct stages *stages;
     struct parcel *by_item[MAX_IN_FLIGHT];
 
-    /* The first stage's: a written parcel is used again, the last written first, while it is warm.
-     */
+    /* The first stage's. The parcel written last is used again first, while it is warm. */
     struct parcel *made[MAX_IN_FLIGHT];
     size_t made_count;
     pthread_mutex_t spare_lock;
@@ -63,7 +63,7 @@ static bool read_events(void *context, struct pipeline_turn *turn, struct error 
 {
     struct flow *flow = context;
     struct parcel *parcel = begin_parcel(flow, turn->item);
-    bool is_read = reader_next(flow->stages->reader, &parcel->events, error);
+    bool is_read = reader_next(flow->stages->reader, &parcel->events, error) && watch_check(error);
     parcel->fraction = reader_progress(flow->stages->reader);
     if (is_read && flow->stages->marker) {
         parcel->place = marker_read(flow->stages->marker, &parcel->events);

@@ -120,6 +120,6 @@ target_link_libraries(tracelite_shell PRIVATE tracelite_analyses PkgConfig::EDIT
 target_link_libraries(tracelite_shell PUBLIC tracelite_helpers tracelite_indexer tracelite_common
                       PkgConfig::SQLITE ZLIB::ZLIB)
 
-add_executable(tracelite main.c)
+add_executable(tracelite allocator.c main.c)
 target_link_libraries(tracelite PRIVATE tracelite_shell)
 set_target_properties(tracelite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -170,7 +170,7 @@ sqlite3 *database_begin_change(const char *path, struct error *error)
     if (!connection) {
         return NULL;
     }
-    bool is_ready = sql_run(connection, error, "BEGIN IMMEDIATE") &&
+    bool is_ready = sql_run(connection, error, "BEGIN EXCLUSIVE") &&
                     format_migrate(connection, error) && load_schema(connection, "main", error);
     return opened(connection, is_ready, path, error);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/temporary.h"
+#include "common/ending.h"
 #include "shell/command_completion.h"
 #include "shell/commands/command.h"
 #include "shell/commands/usage.h"
@@ -188,7 +188,7 @@ int main(int argc, char **argv)
     occupy_closed_descriptors();
     /* A closed pipe ends the program quietly, even under a parent that ignores the signal. */
     signal(SIGPIPE, SIG_DFL);
-    temporary_remove_on_signals();
+    end_cleanly_on_signals();
     /* Counting its memory would cost SQLite a lock on every allocation. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 

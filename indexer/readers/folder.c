@@ -2,11 +2,9 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "common/io.h"
+#include "common/watch.h"
 
 static const char *join(struct pool *pool, const char *folder, const char *name)
 {
@@ -21,6 +19,7 @@ bool folder_list(struct location location, struct pool *pool, struct folder *fol
     struct dirent **names = NULL;
     int count = scandir(location.path, &names, NULL, versionsort);
     if (count < 0) {
+        watch_failure(location.path);
         return error_set_errno(error, "cannot list %s", location.name);
     }
     for (int i = 0; i < count; i++) {
@@ -31,6 +30,11 @@ bool folder_list(struct location location, struct pool *pool, struct folder *fol
             entry->location.name = join(pool, location.name, name);
             entry->base_name = base_name_of(entry->location.path);
             entry->failure = stat(entry->location.path, &entry->status) == 0 ? 0 : errno;
+            if (entry->failure) {
+                watch_failure(entry->location.path);
+            } else {
+                watch_listed(entry->location.path, &entry->status);
+            }
         }
         free(names[i]);
     }
@@ -68,11 +72,6 @@ bool is_first_visit(struct text_map *seen, const struct stat *status, const char
 
 size_t read_file_start(const char *path, void *bytes, size_t length)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        return 0;
-    }
-    ssize_t got = read_all_at(fd, bytes, length, 0);
-    close(fd);
+    ssize_t got = watch_peek(path, bytes, length);
     return got < 0 ? 0 : (size_t)got;
 }

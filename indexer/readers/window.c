@@ -1,12 +1,10 @@
 #include "indexer/readers/window.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "common/io.h"
 #include "common/memory.h"
+#include "common/watch.h"
 
 void window_open(struct window *window, const char *path, uint64_t file_size)
 {
@@ -50,13 +48,9 @@ static void load(struct window *window, uint64_t offset, size_t length)
         load_excerpt(window, offset, length);
         return;
     }
-    int fd = open(window->path, O_RDONLY | O_CLOEXEC);
-    ssize_t got = fd < 0 ? -1 : read_all_at(fd, window->bytes, length, offset);
+    ssize_t got = watch_read(window->path, window->bytes, length, offset);
     if (got < 0) {
         window->failure = errno;
-    }
-    if (fd >= 0) {
-        close(fd);
     }
     window->start = offset;
     window->length = got < 0 ? 0 : (size_t)got;

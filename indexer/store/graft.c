@@ -1,10 +1,10 @@
 #include "indexer/store/graft.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 #include "common/guard.h"
 #include "common/sql.h"
+#include "common/transaction.h"
 #include "indexer/store/assemble.h"
 #include "schema/format.h"
 
@@ -12,12 +12,11 @@
     "(SELECT name, sql FROM " schema ".sqlite_schema WHERE type = 'table' AND name IN" \
     " (SELECT table_name FROM " schema ".event_types))"
 
-/* Runs the statements that a query writes. They are gathered first, as they change what it reads.
- */
+/* Runs the statements that a query writes, gathered first since they change what it reads. */
 static bool run_written(sqlite3_stmt *writer, struct error *error)
 {
     struct buffer sql = {0};
-    while (writer && sqlite3_step(writer) == SQLITE_ROW) {
+    while (writer && sqlite3_step(writer) == SQLITE_ROW && sql_text(writer, 0)) {
         buffer_printf(&sql, "%s;", sql_text(writer, 0));
     }
     sqlite3 *db = sqlite3_db_handle(writer);
@@ -44,7 +43,7 @@ static bool check_definitions(const struct graft *graft, struct error *error)
 {
     sqlite3_stmt *table = sql_prepare(graft->db, error, "SELECT sql FROM " TYPED_TABLES("main"));
     uint32_t sum = 0;
-    while (table && sqlite3_step(table) == SQLITE_ROW) {
+    while (table && sqlite3_step(table) == SQLITE_ROW && sql_text(table, 0)) {
         sum += event_sql_checksum(sql_text(table, 0));
     }
     return sql_finish(table, table != NULL, error) &&
@@ -149,24 +148,25 @@ static bool renew_index_statistics(const struct graft *graft, struct error *erro
     return done;
 }
 
-static bool apply(const struct graft *graft, struct error *error)
-{
-    sqlite3 *db = graft->db;
-    return format_migrate(db, error) && check_point(graft, error) &&
-           renew_event_tables(graft, error) && provisional_remove(graft->replaced, db, error) &&
-           copy_rows(graft, error) && provisional_rename_threads(graft->replaced, db, error) &&
-           renew_index_statistics(graft, error) &&
-           sql_run(db, error,
-                   "DELETE FROM main.resume_point;"
-                   "INSERT INTO main.resume_point SELECT * FROM scratch.resume_point; COMMIT");
-}
-
 /* A journal under the file's name is by then another file's, and must not be touched. */
 static bool check_in_place(sqlite3 *db, struct error *error)
 {
     int has_moved = 0;
     sqlite3_file_control(db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
     return !has_moved || error_set(error, "it was replaced or removed meanwhile");
+}
+
+static bool apply(const void *context, struct error *error)
+{
+    const struct graft *graft = context;
+    sqlite3 *db = graft->db;
+    return check_in_place(db, error) && format_migrate(db, error) && check_point(graft, error) &&
+           renew_event_tables(graft, error) && provisional_remove(graft->replaced, db, error) &&
+           copy_rows(graft, error) && provisional_rename_threads(graft->replaced, db, error) &&
+           renew_index_statistics(graft, error) &&
+           sql_run(db, error,
+                   "DELETE FROM main.resume_point;"
+                   "INSERT INTO main.resume_point SELECT * FROM scratch.resume_point");
 }
 
 static bool lock_out_readers(sqlite3 *db, struct error *error)
@@ -182,24 +182,6 @@ static bool lock_out_readers(sqlite3 *db, struct error *error)
 bool graft_apply(const struct graft *graft, struct error *error)
 {
     sqlite3 *db = graft->db;
-    if (!check_in_place(db, error) || !lock_out_readers(db, error)) {
-        return false;
-    }
-    /* A signal that can wait does, so that it leaves no journal behind. */
-    sigset_t endings;
-    sigset_t before;
-    sigemptyset(&endings);
-    sigaddset(&endings, SIGHUP);
-    sigaddset(&endings, SIGINT);
-    sigaddset(&endings, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &endings, &before);
-    bool done = check_in_place(db, error) && apply(graft, error);
-    if (!done) {
-        /* After a failed write, SQLite plays the journal back only at the next reading. */
-        struct error later_failure;
-        sql_run(db, &later_failure, "ROLLBACK");
-        sql_run(db, &later_failure, "PRAGMA main.schema_version");
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return done;
+    return check_in_place(db, error) && lock_out_readers(db, error) &&
+           transaction_complete(db, apply, graft, error);
 }

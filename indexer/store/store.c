@@ -66,6 +66,7 @@ struct store *store_create(const struct store_options *options, struct error *er
 {
     struct store *store = xcalloc(1, sizeof *store);
     store->options = *options;
+    store->fd = -1;
     if (!begin(store, error)) {
         store_free(store);
         return NULL;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/sql.h"
+#include "common/transaction.h"
 #include "shell/commands/command.h"
 #include "shell/commands/usage.h"
 #include "shell/database.h"
@@ -54,6 +55,12 @@ static bool list_notes(const char *path, const struct note_settings *settings, s
     return done;
 }
 
+static bool run_insert(const void *context, struct error *error)
+{
+    sqlite3_stmt *insert = (sqlite3_stmt *)context;
+    return sqlite3_step(insert) == SQLITE_DONE || sql_error(sqlite3_db_handle(insert), error);
+}
+
 static bool insert_note(sqlite3 *connection, const struct window_settings *time, const char *text,
                         struct error *error)
 {
@@ -74,8 +81,9 @@ static bool insert_note(sqlite3 *connection, const struct window_settings *time,
     struct buffer valid = {0};
     append_valid_text(&valid, text_of(text));
     sqlite3_bind_text(insert, 3, buffer_release(&valid), -1, free);
-    sqlite3_step(insert);
-    return sql_finish(insert, true, error) && sql_run(connection, error, "COMMIT");
+    bool done = transaction_complete(connection, run_insert, insert, error);
+    sqlite3_finalize(insert);
+    return done;
 }
 
 static enum exit_status add_note(const char *path, const char *text,

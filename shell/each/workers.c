@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/temporary.h"
+#include "common/ending.h"
 #include "shell/each/spool.h"
 #include "shell/message.h"
 
@@ -67,7 +67,7 @@ static _Noreturn void work(const struct question *question, const char *path,
                            const struct task *task, pid_t parent)
 {
     signal(SIGTERM, SIG_DFL);
-    temporary_remove_on_signals();
+    end_cleanly_on_signals();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() != parent) {
         _exit(EXIT_FAILURE);

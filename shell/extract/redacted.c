@@ -14,8 +14,7 @@ char *redacted_copy(const char *path, const struct window_settings *window, stru
         .events = "none",
         .redacts = true,
     };
-    const char *folder = getenv("TMPDIR");
-    char *neighbour = xasprintf("%s/redacted.db", folder && *folder ? folder : "/tmp");
+    char *neighbour = xasprintf("%s/redacted.db", temporary_parent());
     int fd = -1;
     char *copy = temporary_file_beside(neighbour, &fd, error);
     free(neighbour);

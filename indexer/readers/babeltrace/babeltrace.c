@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/watch.h"
 #include "indexer/readers/babeltrace/fields.h"
 #include "indexer/readers/babeltrace/graph.h"
 #include "indexer/readers/babeltrace/packets.h"
@@ -33,10 +35,12 @@ static const bt_message *peek(struct port *port)
     if (port->at == port->count) {
         port->at = port->count = 0;
         uint64_t count = 0;
+        errno = 0;
         bt_message_iterator_next_status status =
             bt_message_iterator_next(port->iterator, &port->messages, &count);
         if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
             if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END) {
+                watch_failure(port->stream.name);
                 struct error damage;
                 take_library_error(&damage);
                 error_wrap(&damage, "%s", port->stream.name);
@@ -241,7 +245,11 @@ bool babeltrace_try(const struct ctf_trace *traces, size_t trace_count,
     /* The library aborts on some metadata, so a child process goes first. */
     struct stream_list streams = {0};
     pid_t child = fork();
+    if (child < 0) {
+        return error_set_errno(error, "cannot start a process for libbabeltrace2");
+    }
     if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         close(STDERR_FILENO);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         signal(SIGSEGV, SIG_DFL);
@@ -249,8 +257,7 @@ bool babeltrace_try(const struct ctf_trace *traces, size_t trace_count,
         _exit(0);
     }
     int status = 0;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     if (status != 0) {
         return error_set(error, "cannot read %s: libbabeltrace2 crashes on it",
                          traces->folder.name);

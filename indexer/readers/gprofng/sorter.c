@@ -61,23 +61,10 @@ void sorter_free(struct sorter *sorter)
     free(sorter);
 }
 
-static int open_scratch(struct error *error)
-{
-    char *folder = temporary_folder(error);
-    if (!folder) {
-        return -1;
-    }
-    char *path = xasprintf("%s/sorting", folder);
-    int fd = temporary_scratch_beside(path, error);
-    free(path);
-    temporary_remove(folder);
-    return fd;
-}
-
 static void spill(struct sorter *sorter, struct spill *file, const void *bytes, size_t length)
 {
     if (!sorter->has_failed && file->fd < 0) {
-        file->fd = open_scratch(&sorter->failure);
+        file->fd = temporary_scratch(&sorter->failure);
         sorter->has_failed = file->fd < 0;
     }
     if (!sorter->has_failed && !write_all_at(file->fd, bytes, length, file->bytes)) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/io.h"
+#include "common/watch.h"
 #include "indexer/readers/gprofng/packets.h"
 
 enum {
@@ -119,7 +120,7 @@ struct stacks *stacks_load(struct reading *reading)
                 packets_reject(&packets, packet.offset);
             }
         }
-        stacks->fd = open(packets.file.path, O_RDONLY | O_CLOEXEC);
+        stacks->fd = watch_open(packets.file.path);
         packets_close(&packets, false);
     }
     return stacks;

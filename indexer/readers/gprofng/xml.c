@@ -11,6 +11,7 @@
 #include "common/clock.h"
 #include "common/library.h"
 #include "common/memory.h"
+#include "common/watch.h"
 #include "indexer/readers/text_file.h"
 
 /* Every byte is a character of it, so that paths in any encoding come through. */
@@ -255,13 +256,17 @@ bool xml_read(struct location file, element_handler *handler, void *context, int
     if (!check_encoding(file, error)) {
         return false;
     }
-    FILE *input = fopen(file.path, "rbe");
+    int fd = watch_open(file.path);
+    FILE *input = fd < 0 ? NULL : fdopen(fd, "rb");
     if (!input) {
         return error_set_errno(error, "cannot open %s", file.name);
     }
     struct document document = {expat.ParserCreate(ENCODING), handler, .context = context};
     bool is_whole = document.parser ? read_lines(input, file.name, &document, bad_lines, error)
                                     : error_set(error, "no memory is left to read %s", file.name);
+    if (ferror(input)) {
+        watch_failure(file.path);
+    }
     fclose(input);
     expat.ParserFree(document.parser);
     buffer_free(&document.line);

@@ -8,6 +8,7 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
+#include "common/watch.h"
 #include "indexer/readers/perfetto/bundle.h"
 #include "indexer/readers/perfetto/packets.h"
 #include "indexer/readers/unpack/archive.h"
@@ -343,29 +344,16 @@ static bool read_packets(struct scanner *scanner, struct error *error)
     return ok;
 }
 
-static int open_scratch(struct error *error)
-{
-    char *folder = temporary_folder(error);
-    if (!folder) {
-        return -1;
-    }
-    char *inside = xasprintf("%s/runs", folder);
-    int fd = temporary_scratch_beside(inside, error);
-    free(inside);
-    temporary_remove(folder);
-    return fd;
-}
-
 bool scan_trace(struct scan *scan, struct location file, struct opening *opening,
                 struct error *error)
 {
     *scan = (struct scan){.location = file, .scratch_fd = -1};
     struct stat status;
-    scan->trace_fd = open(file.path, O_RDONLY | O_CLOEXEC);
+    scan->trace_fd = watch_open(file.path);
     if (scan->trace_fd < 0 || fstat(scan->trace_fd, &status) != 0) {
         return error_set_errno(error, "cannot open %s", file.name);
     }
-    scan->scratch_fd = open_scratch(error);
+    scan->scratch_fd = temporary_scratch(error);
     struct scanner scanner = {scan, &opening->pool, .window.usual_length = READ_BYTES};
     window_open(&scanner.window, file.path, (uint64_t)status.st_size);
     bool ok = scan->scratch_fd >= 0 && read_packets(&scanner, error);

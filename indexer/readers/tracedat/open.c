@@ -8,6 +8,7 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
+#include "common/watch.h"
 #include "indexer/readers/tracedat/container.h"
 #include "indexer/readers/tracedat/tracedat.h"
 
@@ -44,14 +45,7 @@ static bool check_version(struct dat_trace *trace, int fd, struct error *error)
  */
 static bool switch_to_copy(struct dat_source *source, int version, struct error *error)
 {
-    char *folder = temporary_folder(error);
-    if (!folder) {
-        return false;
-    }
-    char *path = xasprintf("%s/copy", folder);
-    int copy = temporary_scratch_beside(path, error);
-    free(path);
-    temporary_remove(folder);
+    int copy = temporary_scratch(error);
     if (copy < 0) {
         return false;
     }
@@ -199,7 +193,7 @@ static void learn_clock(struct dat_trace *trace)
 bool dat_open(struct dat_trace *trace, struct opening *opening, struct error *error)
 {
     struct dat_source source = {
-        .fd = open(trace->location.path, O_RDONLY | O_CLOEXEC),
+        .fd = watch_open(trace->location.path),
         .instance_limit = INT_MAX,
     };
     if (source.fd < 0) {

@@ -10,6 +10,7 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
+#include "common/watch.h"
 #include "indexer/readers/unpack/libarchive.h"
 
 enum {
@@ -204,10 +205,12 @@ enum unpack_result unpack_within(int64_t *room, const char *path, const char *na
                                  struct error *error)
 {
     *folder = NULL;
-    if (access(path, R_OK) != 0) {
+    int fd = watch_open(path);
+    if (fd < 0) {
         error_set_errno(error, "cannot read %s", name);
         return UNPACK_FAILED;
     }
+    close(fd);
     if (!libarchive_load(error)) {
         error_wrap(error, "cannot read %s", name);
         return UNPACK_FAILED;
@@ -235,6 +238,8 @@ enum unpack_result unpack_within(int64_t *room, const char *path, const char *na
         error_wrap(error, "cannot unpack %s", name);
         unpacking.result = UNPACK_FAILED;
     }
+    errno = libarchive.error_number(unpacking.archive);
+    watch_failure(path);
     libarchive.read_free(unpacking.archive);
     uselocale(previous);
     if (utf8) {

@@ -6,7 +6,8 @@
 struct libarchive libarchive;
 
 #define FUNCTION(name) {"archive_" #name, &libarchive.name},
-static const struct library_function functions[] = {LIBARCHIVE_FUNCTIONS(FUNCTION)};
+static const struct library_function functions[] = {{"archive_errno", &libarchive.error_number},
+                                                    LIBARCHIVE_FUNCTIONS(FUNCTION)};
 
 static struct library library = {
     .file = "libarchive.so.13", /* the name that every release since 3.0 has had */

@@ -38,6 +38,7 @@
 /* Each function without its prefix, once libarchive_load() has succeeded. */
 extern struct libarchive {
     LIBARCHIVE_FUNCTIONS(LIBARCHIVE_MEMBER)
+    __typeof__(archive_errno) *error_number; /* errno is a macro */
 } libarchive;
 
 bool libarchive_load(struct error *error);

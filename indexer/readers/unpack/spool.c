@@ -8,6 +8,7 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
+#include "common/watch.h"
 #include "indexer/readers/folder.h"
 
 enum {
@@ -89,9 +90,13 @@ static enum unpack_result inflate_file(z_stream *zlib, int from, uint64_t offset
     int status = Z_OK;
     while (status == Z_OK) {
         ssize_t length = read_all_at(from, packed, sizeof packed, offset + zlib->total_in);
+        if (length < 0) {
+            error_set_errno(error, "a read failed");
+            return UNPACK_FAILED;
+        }
         uint64_t written = zlib->total_out;
         zlib->next_in = packed;
-        zlib->avail_in = length > 0 ? (uInt)length : 0;
+        zlib->avail_in = (uInt)length;
         zlib->next_out = plain;
         zlib->avail_out = sizeof plain;
         status = inflate(zlib, Z_NO_FLUSH);
@@ -113,7 +118,7 @@ enum unpack_result spool_atrace(const char *path, const char *name, char **folde
 {
     *folder = NULL;
     size_t offset = find_atrace_stream(path);
-    int from = offset ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int from = offset ? watch_open(path) : -1;
     if (from < 0) {
         return NOT_AN_ARCHIVE;
     }

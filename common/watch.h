@@ -1,0 +1,40 @@
+/*
+ * Keeps watch over the files of a trace while they are read. To a reader, a file that shrinks or a
+ * read that fails looks like damage, or like the end; this remembers the first such fault, so that
+ * the run fails instead. A file may grow. Outside of a watch, these only do their plain job.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "common/error.h"
+
+/* There is one watch in a process, for all of its threads. */
+void watch_begin(void);
+void watch_end(void);
+
+/* Notes a file as its folder listed it. */
+void watch_listed(const char *path, const struct stat *status);
+
+/* open() for reading. */
+int watch_open(const char *path);
+
+/* Opens, reads as read_all_at() does, and closes. */
+ssize_t watch_read(const char *path, void *bytes, size_t length, uint64_t offset);
+
+/* The same for the start of a file that may be no part of the trace. */
+ssize_t watch_peek(const char *path, void *bytes, size_t length);
+
+/* Notes errno, unless it is one that a second run would meet again, such as EACCES. */
+void watch_failure(const char *path);
+
+/* Looks again at each file that was read, for what a library or an open descriptor hides. */
+void watch_look_again(void);
+
+/* Fails with the first fault. */
+bool watch_check(struct error *error);
+
+/* Whether this is one of the files that were read, under any name. */
+bool watch_has_read(const char *path);
