@@ -58,6 +58,7 @@ add_library(tracelite_shell STATIC
   interactive/editor.c
   interactive/helper_comments.c
   interactive/history.c
+  interactive/redirection.c
   interactive/relations.c
   interactive/shell.c
   interactive/sql_completion.c

@@ -62,6 +62,7 @@ static bool gather(struct gathering *gathering, const struct question *question,
                    const path_list *paths, struct error *error)
 {
     struct workers *workers = workers_new(question, paths, gathering->settings->jobs);
+    gathering->file_count = paths->count;
     bool is_well = true;
     for (size_t i = 0; is_well && i < paths->count; i++) {
         FILE *rows = NULL;

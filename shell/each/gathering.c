@@ -1,6 +1,7 @@
 #include "shell/each/gathering.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "shell/each/spool.h"
 #include "shell/message.h"
@@ -151,7 +152,12 @@ static bool use_results(struct gathering *gathering, struct error *error)
 {
     const struct each_settings *settings = gathering->settings;
     struct script then = then_script(gathering);
-    return results_finish(&gathering->results, settings->save, settings->force, error) &&
+    const char *save = settings->save;
+    if (save && gathering->answer_count < gathering->file_count && access(save, F_OK) == 0) {
+        print_message("%s was not replaced, since some answers are missing", save);
+        save = NULL;
+    }
+    return results_finish(&gathering->results, save, settings->force, error) &&
            (!then.sql || run_script(&gathering->results.session, &then, gathering->parameters,
                                     &gathering->output, error));
 }

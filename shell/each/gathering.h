@@ -10,6 +10,7 @@ struct gathering {
     const word_list *parameters;
     struct output output;
 
+    size_t file_count;
     size_t answer_count;       /* of those that were taken */
     const char *first_path;    /* whose columns the others must have, */
     struct buffer first_names; /* which are these, each with its NUL */

@@ -4,18 +4,11 @@
 #include <unistd.h>
 
 #include "common/temporary.h"
-
-static const char *scratch_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
+#include "shell/output/formats.h"
 
 FILE *scratch_open(struct error *error)
 {
-    char *beside = xasprintf("%s/rows", scratch_folder());
-    int fd = temporary_scratch_beside(beside, error);
-    free(beside);
+    int fd = temporary_scratch(error);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w+");
     if (fd >= 0 && !file) {
         error_set_errno(error, "cannot open a scratch file");
@@ -34,33 +27,38 @@ static void transfer_value(struct codec *codec, struct datum *value)
     }
 }
 
-static void transfer_row(struct spool *spool)
+/* A row lies after its length. */
+static void append_row(struct output *output, const struct datum *values)
 {
-    size_t count = codec_count(&spool->codec, spool->row.count);
-    for (size_t i = 0; i < count; i++) {
-        transfer_value(&spool->codec, ARRAY_AT(spool->row, i));
+    struct codec codec = {.bytes = *fresh_scratch(output)};
+    codec_count(&codec, output->column_count);
+    for (size_t i = 0; i < output->column_count; i++) {
+        struct datum value = values[i];
+        transfer_value(&codec, &value);
     }
+    buffer_append(&output->pending, &codec.bytes.length, sizeof codec.bytes.length);
+    buffer_append(&output->pending, codec.bytes.data, codec.bytes.length);
+    output->scratch = codec.bytes;
 }
 
-static bool refuse_write(struct error *error)
+static void append_heading(struct output *output)
 {
-    return error_set_errno(error, "cannot set its rows aside in %s", scratch_folder());
+    struct datum *values = xcalloc(output->column_count, sizeof *values);
+    for (size_t i = 0; i < output->column_count; i++) {
+        values[i] = (struct datum){DATUM_TEXT, .bytes = text_of(output->columns[i].name)};
+    }
+    append_row(output, values);
+    for (size_t i = 0; i < output->column_count; i++) {
+        values[i] = (struct datum){DATUM_INTEGER, .integer = output->columns[i].quantity};
+    }
+    append_row(output, values);
+    free(values);
 }
 
-bool spool_write(struct spool *spool, struct error *error)
+struct output spool_output(FILE *file)
 {
-    struct buffer *bytes = &spool->codec.bytes;
-    bytes->length = 0;
-    transfer_row(spool);
-    spool->row.count = 0;
-    return (fwrite(&bytes->length, sizeof bytes->length, 1, spool->file) == 1 &&
-            fwrite(bytes->data, bytes->length, 1, spool->file) == 1) ||
-           refuse_write(error);
-}
-
-bool spool_flush(struct spool *spool, struct error *error)
-{
-    return fflush(spool->file) == 0 || refuse_write(error);
+    static const struct format format = {.begin = append_heading, .row = append_row};
+    return (struct output){.stream = file, .style = {.has_units = true, .own_format = &format}};
 }
 
 bool spool_read(struct spool *spool, struct error *error)
@@ -72,10 +70,14 @@ bool spool_read(struct spool *spool, struct error *error)
     size_t length = 0;
     if (fread(&length, sizeof length, 1, spool->file) == 1) {
         codec->bytes.length = fread(buffer_reserve(&codec->bytes, length), 1, length, spool->file);
-        transfer_row(spool);
+        for (size_t left = codec_count(codec, 0); left > 0; left--) {
+            struct datum value = {0};
+            transfer_value(codec, &value);
+            *ARRAY_ADD(spool->row) = value;
+        }
     }
     return (!ferror(spool->file) && !codec->has_failed) ||
-           error_set(error, "cannot read back the rows set aside in %s", scratch_folder());
+           error_set(error, "cannot read back the rows set aside in %s", temporary_parent());
 }
 
 void spool_free(struct spool *spool)

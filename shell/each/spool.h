@@ -7,16 +7,15 @@
 /* A file with no name under $TMPDIR, which is gone once it is closed. */
 FILE *scratch_open(struct error *error);
 
+/* Writes a row of the columns' names, a row of their quantities, and then the result's rows. */
+struct output spool_output(FILE *file);
+
 /* Its owner sets `file`, leaves the rest zero, and ends with spool_free(), which closes nothing. */
 struct spool {
     FILE *file;
     struct codec codec;
-    ARRAY(struct datum) row; /* to be written, or last read; empty after the last */
+    ARRAY(struct datum) row; /* the last that was read; empty at the end */
 };
-
-/* Writes the row and empties it. */
-bool spool_write(struct spool *spool, struct error *error);
-bool spool_flush(struct spool *spool, struct error *error);
 
 /* The row's text ends in NUL, and is valid until the next call. */
 bool spool_read(struct spool *spool, struct error *error);

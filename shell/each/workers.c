@@ -74,10 +74,12 @@ static _Noreturn void work(const struct question *question, const char *path,
     }
     dup2(fileno(task->messages), STDOUT_FILENO);
     dup2(fileno(task->messages), STDERR_FILENO);
+    clearerr(stderr);
 
     struct error error;
     if (question_answer(question, path, task->rows, &error)) {
-        _exit(EXIT_SUCCESS);
+        /* An answer without its warnings could mislead. */
+        _exit(ferror(stderr) ? EXIT_FAILURE : EXIT_SUCCESS);
     }
     /* The path will be put before every line. */
     char *opening = xasprintf("cannot open %s: ", path);
@@ -143,7 +145,7 @@ static bool await_any(struct workers *workers, struct error *error)
     return true;
 }
 
-static void print_messages(const struct task *task, const char *path)
+static bool print_messages(const struct task *task, const char *path, struct error *error)
 {
     char *line = NULL;
     size_t capacity = 0;
@@ -152,12 +154,14 @@ static void print_messages(const struct task *task, const char *path)
         *strchrnul(line, '\n') = '\0';
         print_message("%s: %s", path, without_prefix(line, "tracelite: "));
     }
+    bool is_read = !ferror(task->messages) || error_set_errno(error, "cannot read a scratch file");
     if (WIFSIGNALED(task->status)) {
         print_message("%s: its process died: %s", path, strsignal(WTERMSIG(task->status)));
     } else if (task->status != 0 && ftell(task->messages) <= 0) {
         print_message("%s: it failed, and the scratch folder had no room to say why", path);
     }
     free(line);
+    return is_read;
 }
 
 static void end_task(struct task *task)
@@ -186,7 +190,7 @@ bool workers_next(struct workers *workers, FILE **rows, struct error *error)
         is_well = await_any(workers, error) && start_tasks(workers, error);
     }
     if (is_well) {
-        print_messages(task, workers->paths->items[workers->given++]);
+        is_well = print_messages(task, workers->paths->items[workers->given++], error);
         rewind(task->rows);
         *rows = task->status == 0 ? task->rows : NULL;
     }

@@ -24,7 +24,9 @@ bool export_file(const struct export_request *request, file_writer *write, void 
                  struct error *error)
 {
     if (strcmp(request->output, "-") == 0) {
-        return write_to(dup(STDOUT_FILENO), "the results", write, context, error);
+        int copy = dup(STDOUT_FILENO);
+        return copy < 0 ? error_set_errno(error, "cannot write the results")
+                        : write_to(copy, "the results", write, context, error);
     }
     int fd = -1;
     char *path = check_output(request->output, &request->input, 1, request->force, error)

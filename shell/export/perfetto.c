@@ -162,7 +162,6 @@ static bool write_trace(struct perfetto *trace, struct error *error)
            write_pending(trace, error);
 }
 
-/* Closes `fd`. */
 static bool write_file(gzFile file, void *context, struct error *error)
 {
     struct perfetto *trace = context;

@@ -74,10 +74,13 @@ static char *entry_for(struct input *input, struct text line)
 static void answer(struct shell *shell, const struct input *input, char *entry)
 {
     struct error error;
-    shell->output.result_count = shell->file ? shell->output.result_count : 0;
+    shell->output.result_count = shell->redirection.file ? shell->output.result_count : 0;
     activity_begin();
     bool done = shell_execute(shell, input, entry, &error);
     activity_end();
+    /* At the prompt, the user looks for the results in the file at once. */
+    done = done &&
+           (shell->redirection.whole_size <= 0 || redirection_publish(&shell->redirection, &error));
     if (!done) {
         print_message("%s", error.message);
     }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "common/temporary.h"
 #include "shell/message.h"
 
 enum {
@@ -44,31 +46,51 @@ static void make_folders(char *path)
     }
 }
 
-/* libedit begins an empty file with its header, and writes each entry on one line. */
-static bool append_entries(const char *path, History *entries, bool replaces)
+/*
+ * libedit begins an empty file with its header, and writes each entry on one line. A write that
+ * fails is taken back. Closes `fd`.
+ */
+static bool append_entries(int fd, History *entries)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (fd < 0) {
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "a");
+    if (!file) {
         return false;
     }
     flock(fd, LOCK_EX);
-    FILE *file = !replaces || ftruncate(fd, 0) == 0 ? fdopen(fd, "a") : NULL;
-    if (!file) {
-        close(fd);
-        return false;
-    }
+    fseeko(file, 0, SEEK_END);
+    off_t size = ftello(file);
     HistEvent event;
-    fseek(file, 0, SEEK_END);
-    bool is_saved = history(entries, &event, H_SAVE_FP, file) >= 0;
+    bool is_saved =
+        history(entries, &event, H_SAVE_FP, file) >= 0 && fflush(file) == 0 && !ferror(file);
+    if (!is_saved) {
+        int cause = errno;
+        __fpurge(file);
+        (void)!ftruncate(fd, size);
+        errno = cause;
+    }
     return fclose(file) == 0 && is_saved;
 }
 
-static void save(struct saved_history *saved, History *entries, bool replaces)
+static void save(struct saved_history *saved, History *entries)
 {
-    if (saved->path && !append_entries(saved->path, entries, replaces)) {
+    if (saved->path &&
+        !append_entries(open(saved->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600),
+                        entries)) {
         print_message("warning: cannot keep the history in %s: %s", saved->path, strerror(errno));
         free(saved->path);
         saved->path = NULL;
+    }
+}
+
+/* If this fails, the file only stays long. */
+static void shorten_file(const struct saved_history *saved)
+{
+    struct error ignored;
+    int fd = -1;
+    char *draft = temporary_file_beside(saved->path, &fd, &ignored);
+    if (draft && !(fchmod(fd, 0600) == 0 && append_entries(fd, saved->entries) &&
+                   temporary_publish(draft, saved->path, true, &ignored))) {
+        temporary_remove(draft);
     }
 }
 
@@ -79,7 +101,7 @@ struct saved_history saved_history_open(void)
         make_folders(saved.path);
         HistEvent event;
         if (history(saved.entries, &event, H_LOAD, saved.path) > 2 * KEPT_ENTRIES) {
-            save(&saved, saved.entries, true);
+            shorten_file(&saved);
         }
     }
     return saved;
@@ -92,7 +114,7 @@ void saved_history_add(struct saved_history *saved, const char *entry)
     if (is_new) {
         History *one = new_entries();
         history(one, &event, H_ENTER, entry);
-        save(saved, one, false);
+        save(saved, one);
         history_end(one);
     }
 }

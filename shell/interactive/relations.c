@@ -15,7 +15,7 @@ static const char relations_sql[] =
     "FROM \"%w\".sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
     " AND (%d OR name NOT IN (SELECT name FROM main.sqlite_schema)) ORDER BY name";
 
-static void load_schema(sqlite3 *connection, const char *schema, relation_list *relations)
+static bool load_schema(sqlite3 *connection, const char *schema, relation_list *relations)
 {
     bool is_file = strcmp(schema, "temp") != 0;
     bool is_attached = is_file && strcmp(schema, "main") != 0;
@@ -34,7 +34,7 @@ static void load_schema(sqlite3 *connection, const char *schema, relation_list *
             .is_attached = is_attached,
         };
     }
-    sqlite3_finalize(row);
+    return sql_finish(row, row != NULL, &unknown);
 }
 
 relation_list relations_load(sqlite3 *connection)
@@ -42,10 +42,15 @@ relation_list relations_load(sqlite3 *connection)
     relation_list relations = {0};
     struct error unknown;
     sqlite3_stmt *schemas = sql_prepare(connection, &unknown, "PRAGMA database_list");
-    while (schemas && sqlite3_step(schemas) == SQLITE_ROW) {
-        load_schema(connection, sql_text(schemas, 1), &relations);
+    bool is_whole = schemas != NULL;
+    while (is_whole && sqlite3_step(schemas) == SQLITE_ROW) {
+        is_whole = load_schema(connection, sql_text(schemas, 1), &relations);
     }
-    sqlite3_finalize(schemas);
+    /* A part of the list would pass for all of it. */
+    if (!sql_finish(schemas, is_whole, &unknown)) {
+        relations_free(&relations);
+        relations = (relation_list){0};
+    }
     return relations;
 }
 

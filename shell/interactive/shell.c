@@ -32,8 +32,7 @@ bool shell_open(struct shell *shell, const char *path, const struct shell_settin
 
 void shell_close(struct shell *shell)
 {
-    struct error later_failure;
-    shell_redirect(shell, NULL, &later_failure);
+    redirection_close(&shell->redirection);
     for (size_t i = 0; i < shell->parameters.count; i++) {
         free((char *)shell->parameters.items[i]);
     }
@@ -89,17 +88,15 @@ bool shell_redirect(struct shell *shell, const char *path, struct error *error)
     if (path && is_protected(shell, path)) {
         return error_set(error, "%s is an open database, and will not be overwritten", path);
     }
-    FILE *file = path ? fopen(path, "we") : NULL;
-    if (path && !file) {
-        return error_set_errno(error, "cannot write %s", path);
+    struct redirection next = {0};
+    if (path && !redirection_open(&next, path, error)) {
+        return false;
     }
-    bool is_closed = !shell->file || fclose(shell->file) == 0 ||
-                     error_set_errno(error, "cannot write %s", shell->file_path);
-    free(shell->file_path);
-    shell->file = file;
-    shell->file_path = path ? xstrdup(path) : NULL;
+    bool is_published = redirection_publish(&shell->redirection, error);
+    redirection_close(&shell->redirection);
+    shell->redirection = next;
     shell->output.result_count = 0;
-    return is_closed;
+    return is_published;
 }
 
 size_t shell_width(const struct shell *shell)
@@ -160,9 +157,9 @@ bool shell_execute(struct shell *shell, const struct input *input, char *entry, 
         return true;
     }
     /* Worked out each time, since a terminal can be resized. */
-    shell->output.stream = shell->file ? shell->file : shell->screen;
-    shell->output.style =
-        output_style_for(&shell->format, shell->file ? fileno(shell->file) : STDOUT_FILENO);
+    FILE *file = shell->redirection.file;
+    shell->output.stream = file ? file : shell->screen;
+    shell->output.style = output_style_for(&shell->format, file ? fileno(file) : STDOUT_FILENO);
     shell->error_has_place = false;
     const struct progress_bar clock = progress_start(false);
     bool is_timed = true;
@@ -170,6 +167,7 @@ bool shell_execute(struct shell *shell, const struct input *input, char *entry, 
                 (is_dot_command(entry) ? dot_execute(shell, entry, &is_timed, error)
                                        : execute_sql(shell, input, entry, error));
     database_let_go(shell->session.connection);
+    redirection_settle(&shell->redirection, done);
     if (done && is_timed && shell->shows_times) {
         print_note("Time: %s", duration_format(progress_elapsed_ns(&clock)).text);
     }

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "shell/interactive/redirection.h"
 #include "shell/output/output.h"
 #include "shell/session.h"
 
@@ -25,9 +26,8 @@ struct shell {
     word_list parameters; /* NAME=VALUE, each its own */
     struct output_settings format;
     struct output output;
-    FILE *screen; /* takes the results unless `file` does */
-    FILE *file;
-    char *file_path;
+    FILE *screen; /* takes the results unless there is a redirection */
+    struct redirection redirection;
     unsigned script_depth;
     bool error_has_place; /* the error on its way up already names a line */
     bool shows_times;

@@ -151,9 +151,14 @@ static struct column *copy_with_distinct_names(const struct column *columns, siz
     return copy;
 }
 
+static const struct format *format_of(const struct output *output)
+{
+    return output->style.own_format ? output->style.own_format : formats[output->style.format];
+}
+
 void output_begin(struct output *output, const struct column *columns, size_t count)
 {
-    const struct format *format = formats[output->style.format];
+    const struct format *format = format_of(output);
     output->columns = copy_with_distinct_names(columns, count);
     output->column_count = count;
     output->row_count = 0;
@@ -174,7 +179,7 @@ bool output_row(struct output *output, const struct datum *values, struct error 
         presentation->row_limit > 0) {
         return true;
     }
-    formats[output->style.format]->row(output, values);
+    format_of(output)->row(output, values);
     output->row_count++;
     bool can_wait = output->pending.length < WRITE_STEP && !output->style.terminal.is_present;
     return can_wait || write_results(output->stream, &output->pending, error);
@@ -182,7 +187,7 @@ bool output_row(struct output *output, const struct datum *values, struct error 
 
 bool output_end(struct output *output, bool is_complete, struct error *error)
 {
-    const struct format *format = formats[output->style.format];
+    const struct format *format = format_of(output);
     if (format->end) {
         format->end(output, is_complete);
     }

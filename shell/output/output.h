@@ -32,6 +32,7 @@ struct output_style {
     bool is_raw;     /* in CSV and TSV, text is exactly as stored, unless it goes to a terminal */
     bool has_crlf;   /* in CSV and TSV */
     bool has_blocks; /* bars may be drawn with Unicode's block characters */
+    const struct format *own_format; /* if set, it takes the place of `format` */
 };
 
 /* What the options of every command that prints rows ask for. */

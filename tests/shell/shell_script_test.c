@@ -65,7 +65,7 @@ static void a_script_stops_at_its_first_error(void **state)
         {".tables zzz*", "no relation matches"},
         {".schema sycalls", "did you mean syscalls?"},
         {".run whyy", "did you mean why?"},
-        {".output absent/out.csv", "cannot write absent/out.csv"},
+        {".output absent/out.csv", "cannot create absent/out.csv"},
         {".output /dev/full\nSELECT 1;", "line 2: cannot write the results"},
         {".attach t.db AS 'a b'", "cannot name a database"},
         {".attach t.db AS", "FILE AS NAME"},
