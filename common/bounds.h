@@ -6,6 +6,11 @@
 enum {
     NO_CPU = -1,
     MAX_CPUS = 65536, /* readers refuse a larger CPU number */
+    /* Four times what Linux has. Each takes a histogram. */
+    MAX_CALL_TYPES = 2048,
+    /* PATH_MAX, with each byte an escape of four. A longer path is taken as unknown. */
+    MAX_PATH_BYTES = 16 * 1024,
+    MAX_ERROR = 4095, /* that a system call returns, negated */
 };
 
 /*

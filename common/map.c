@@ -125,8 +125,7 @@ static uint64_t hash_text(struct text text)
 
 static struct text_entry *find_entry(struct text_entry *entry, struct text key)
 {
-    while (entry && (entry->length != key.length ||
-                     (key.length && memcmp(entry->key, key.data, key.length) != 0))) {
+    while (entry && !text_equals((struct text){entry->key, entry->length}, key)) {
         entry = entry->same_hash;
     }
     return entry;

@@ -20,9 +20,15 @@ struct map {
     size_t count;
 };
 
+/* Its low bits depend on all of the key's. */
+static inline size_t map_hash(uint64_t key)
+{
+    return (size_t)(((key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+}
+
 static inline size_t map_home(const struct map *map, uint64_t key)
 {
-    return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
+    return map_hash(key) & (map->capacity - 1);
 }
 
 static inline void *map_get(const struct map *map, uint64_t key)
@@ -45,8 +51,7 @@ void *map_remove(struct map *map, uint64_t key);
 /* Gives each value in turn and then NULL. `*cursor` starts at 0; the map must not change. */
 void *map_next(const struct map *map, size_t *cursor);
 
-/* The `count` entries in the order of their keys, whatever the map's history. The caller frees it.
- */
+/* The `count` entries in the order of their keys. The caller frees it. */
 struct map_slot *map_sorted(const struct map *map);
 
 /* Passes each value to `free_value`, unless that is NULL, and leaves the map empty. */

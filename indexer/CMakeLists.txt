@@ -42,6 +42,7 @@ add_library(tracelite_indexer STATIC
   state/interrupts.c
   state/issues.c
   state/lifecycle.c
+  state/limits.c
   state/losses.c
   state/machine.c
   state/processes.c

@@ -29,7 +29,7 @@ CREATE TABLE trace (
 
 CREATE TABLE data_issues (
     -- One row per loss, piece of damage or contradiction.
-    kind TEXT NOT NULL,                             -- lost_events, lost_packets, damaged_input, unparsed_input, time_order, tracer_warning, inconsistent_state or missing_context
+    kind TEXT NOT NULL,                             -- lost_events, lost_packets, damaged_input, unparsed_input, time_order, tracer_warning, inconsistent_state, missing_context, missing_symbols or past_limit
     ts INTEGER,                                     -- the earliest that it can have happened; NULL if it has no place in time
     dur INTEGER,                                    -- how long after ts it can have happened
     cpu INTEGER,                                    -- the CPU concerned

@@ -38,8 +38,7 @@ enum role {
     ROLE_BYTES,
     ROLE_STACK, /* addresses, the innermost first, with perf's marks between kernel and user */
     ROLE_KERNEL_STACK,
-    ROLE_NAMED_STACK, /* a line for each frame: its address in hex, function and object, with tabs
-                       */
+    ROLE_NAMED_STACK, /* a line a frame: its address in hex, function and object, with tabs */
     ROLE_CALLER,      /* the return address of a traced function */
     ROLE_COUNT,
 };

@@ -4,7 +4,6 @@
 #include <seccomp.h>
 
 #include "indexer/dialects/dialect.h"
-#include "indexer/indexer.h"
 
 enum family {
     FAMILY_UNKNOWN,
@@ -18,8 +17,6 @@ struct architecture {
     unsigned bits;
     uint32_t table, compat_table;
 };
-
-const char *const index_architectures[] = {"x86_64", "i386", "arm64", "arm", NULL};
 
 static const struct architecture architectures[] = {
     {"x86_64", FAMILY_X86, 64, SCMP_ARCH_X86_64, SCMP_ARCH_X86},

@@ -5,7 +5,7 @@
 
 struct architecture;
 
-/* By a name of index_architectures; NULL if there is none. */
+/* By its name, or a usual alias; NULL if there is none. */
 const struct architecture *architecture_named(const char *name);
 
 /* From the kernel's release and the events that the trace declares; NULL without evidence. */

@@ -1,5 +1,4 @@
-/* Turns each tracer's events into the state machine's actions. All version lore is in this folder.
- */
+/* Turns each tracer's events into the state machine's actions. All version lore is here. */
 #pragma once
 
 #include "indexer/readers/catalog.h"

@@ -61,8 +61,7 @@ static void mark_without_errno(struct action *action)
     action->call_exit.lacks_errno = true;
 }
 
-/* Some collectors leave the old address out. A block that is at the new one was resized in place.
- */
+/* Some collectors leave the old address out. A block at the new one was resized in place. */
 static void find_resized(struct action *action)
 {
     if (!action->heap.freed_address) {

@@ -22,8 +22,7 @@ static void name_dumped_softirq(struct action *action)
     struct text symbol = action->interrupt.name;
     action->interrupt.name = (struct text){0};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        size_t length = strlen(names[i][0]);
-        if (symbol.length >= length && memcmp(symbol.data, names[i][0], length) == 0) {
+        if (text_starts_with(symbol, names[i][0])) {
             action->interrupt.name = text_of(names[i][1]);
         }
     }

@@ -54,11 +54,6 @@ static const struct roles converted_sample = {{
     [ROLE_VALUE] = "?perf_period",
 }};
 
-static bool begins(struct text text, const char *prefix)
-{
-    return text.length >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 /* With the ids of a namespace, only an exec is known to rename the running thread. */
 static void check_renamed(struct action *action)
 {
@@ -71,11 +66,11 @@ static bool is_anonymous(struct text path)
 {
     static const char *const prefixes[] = {"//", "/dev/zero", "/anon_hugepage", "/SYSV"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (begins(path, prefixes[i])) {
+        if (text_starts_with(path, prefixes[i])) {
             return true;
         }
     }
-    return !begins(path, "/") && !begins(path, "[vdso");
+    return !text_starts_with(path, "/") && !text_starts_with(path, "[vdso");
 }
 
 /* The kernel's own mapping has a symbol's name after its own, and its address for an offset. */
@@ -83,7 +78,7 @@ static void classify_mapping(struct action *action)
 {
     static const char kernel[] = "[kernel.kallsyms]";
     struct text *path = &action->map.binary.path;
-    if (begins(*path, kernel)) {
+    if (text_starts_with(*path, kernel)) {
         action->kind = ACTION_LOCATE_KERNEL;
         action->kernel_symbol = (struct symbol_action){
             {path->data + strlen(kernel), path->length - strlen(kernel)}, action->map.position};
@@ -95,7 +90,8 @@ static void classify_mapping(struct action *action)
 static void set_unit(struct action *action)
 {
     struct sample_action *taken = &action->sample;
-    taken->is_time = begins(taken->event, "cpu-clock") || begins(taken->event, "task-clock");
+    taken->is_time =
+        text_starts_with(taken->event, "cpu-clock") || text_starts_with(taken->event, "task-clock");
     taken->weight = taken->weight < 0 ? UNKNOWN : taken->weight;
 }
 

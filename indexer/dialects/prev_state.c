@@ -99,8 +99,7 @@ static enum thread_state decode_report_bits(uint64_t bits)
     return decode_index(bits ? (uint64_t)__builtin_ctzll(bits) + 1 : 0);
 }
 
-/* Vendors backport freely. These two encodings share only 128: dead in one, and idle in the other.
- */
+/* Vendors backport freely. Two encodings share only 128: dead in one, and idle in the other. */
 static void learn_from_value(struct state_decoder *decoder, uint64_t bits)
 {
     if (decoder->encoding == ENCODING_NEW_BITS && (bits == 16 || bits == 32 || bits == 256)) {

@@ -39,7 +39,7 @@ static void transfer_architecture(struct translator *translator, struct codec *c
     }
 }
 
-TRANSFERS_ALL_OF(translator, 279 + sizeof(struct action));
+TRANSFERS_ALL_OF(translator, 287 + sizeof(struct action));
 
 void translator_transfer(struct translator *translator, const struct catalog *catalog,
                          struct codec *codec)

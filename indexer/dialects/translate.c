@@ -130,7 +130,7 @@ static struct dump_file_action dumped_file_of(const struct fields *fields)
         .table_address = integer_of(fields, ROLE_ADDRESS),
         .fd = integer_of(fields, ROLE_FD),
         .flags = has_flags ? integer_of(fields, ROLE_FLAGS) : UNKNOWN,
-        .path = text_in(fields, ROLE_PATH),
+        .path = path_in(fields, ROLE_PATH),
     };
 }
 
@@ -188,7 +188,7 @@ static void translate_uncommon(struct translator *translator, const struct bindi
         break;
     case ACTION_EXEC:
         action->exec = (struct exec_action){
-            int_of(fields, ROLE_TID), int_of(fields, ROLE_OTHER_TID), text_in(fields, ROLE_PATH)};
+            int_of(fields, ROLE_TID), int_of(fields, ROLE_OTHER_TID), path_in(fields, ROLE_PATH)};
         break;
     case ACTION_RENAME:
         action->task = (struct task_action){.task = task_of(fields),
@@ -201,7 +201,7 @@ static void translate_uncommon(struct translator *translator, const struct bindi
         break;
     case ACTION_CALL_ARGUMENTS:
         action->call_entry = (struct call_entry_action){.fd = integer_of(fields, ROLE_FD),
-                                                        .path = text_in(fields, ROLE_PATH)};
+                                                        .path = path_in(fields, ROLE_PATH)};
         break;
     case ACTION_DUMP_FILE:
         action->dump_file = dumped_file_of(fields);

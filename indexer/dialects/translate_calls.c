@@ -4,6 +4,7 @@
 
 enum {
     CALL_ARGUMENTS = 6,
+    MAX_REMEMBERED_NUMBERS = 4 * MAX_CALL_TYPES,
 };
 
 struct numbered_call {
@@ -39,11 +40,14 @@ static const struct numbered_call *numbered_call(struct translator *translator, 
     uint64_t key = (uint64_t)(uint32_t)number << 1 | is_compat;
     struct numbered_call *call = map_get(&translator->numbered_calls, key);
     if (!call) {
+        if (translator->numbered_calls.count == MAX_REMEMBERED_NUMBERS) {
+            map_free(&translator->numbered_calls, free);
+        }
         char *name = call_name_of_number(translator->architecture, is_compat, number);
         call = xmalloc(sizeof *call);
         call->is_named = name != NULL;
         name = name ? name : xasprintf("syscall_%d", (int)number);
-        call->type = machine_call_type(translator->machine, name);
+        call->type = machine_call_type(translator->machine, name, !call->is_named);
         call->signature = call_signature(name);
         map_put(&translator->numbered_calls, key, call);
         free(name);
@@ -57,7 +61,7 @@ static const struct call_type *named_call(struct translator *translator, struct 
         char *name = call_name_of_internal(binding->label,
                                            binding->rule->is_compat ||
                                                architecture_is_32_bit(translator->architecture));
-        binding->call_type = machine_call_type(translator->machine, name);
+        binding->call_type = machine_call_type(translator->machine, name, false);
         free(name);
     }
     return binding->call_type;
@@ -130,7 +134,7 @@ void translate_call_entry(struct translator *translator, struct binding *binding
         .flags = flags_of(fields),
         .command = integer_of(fields, ROLE_COMMAND),
         .argument = integer_of(fields, ROLE_ARGUMENT),
-        .path = text_in(fields, ROLE_PATH),
+        .path = path_in(fields, ROLE_PATH),
     };
     if (binding->maps_memory) {
         entry->memory = translate_memory_request(translator, fields);
@@ -165,7 +169,7 @@ void translate_call_exit(struct translator *translator, struct binding *binding,
         json_integers(text_in(fields, ROLE_LIST), exit->fds, COUNT_OF(exit->fds));
     }
     /* A 32-bit call's error can come without its sign. */
-    if (binding->rule->is_compat && exit->ret > UINT32_MAX - 4095 && exit->ret <= UINT32_MAX) {
+    if (binding->rule->is_compat && exit->ret > UINT32_MAX - MAX_ERROR && exit->ret <= UINT32_MAX) {
         exit->ret = (int32_t)exit->ret;
     }
 }

@@ -1,5 +1,4 @@
-/* The arguments of the calls that map memory, which are all that LTTng's kernel side has of code.
- */
+/* The arguments of the calls that map memory, all that LTTng's kernel side has of code. */
 #include "indexer/dialects/translator.h"
 
 #include <sys/mman.h>

@@ -51,8 +51,8 @@ static struct map_action mapping_of(struct translator *translator, const struct 
         .bytes = integer_of(fields, ROLE_BYTES),
         .origin = offset == UNKNOWN ? ORIGIN_IMAGE : ORIGIN_FILE,
         .position = offset == UNKNOWN ? 0 : offset,
-        .binary = {text_in(fields, ROLE_PATH), build_id_of(translator, fields),
-                   text_in(fields, ROLE_OTHER_NAME), text_in(fields, ROLE_NAME)},
+        .binary = {path_in(fields, ROLE_PATH), build_id_of(translator, fields),
+                   path_in(fields, ROLE_OTHER_NAME), path_in(fields, ROLE_NAME)},
         .awaits_build_id = integer_of(fields, ROLE_STATE) > 0,
     };
 }

@@ -87,7 +87,6 @@ static uint64_t hex_value(struct text digits)
 
 static size_t add_named_entries(struct translator *translator, struct text lines)
 {
-    static const char kernel[] = "[kernel.kallsyms]";
     uint64_t innermost = 0; /* of the kernel's part, or of the user's */
     bool was_kernel = true;
     size_t frames = 0;
@@ -100,8 +99,7 @@ static size_t add_named_entries(struct translator *translator, struct text lines
         }
         entry.function = take_part(&line, '\t');
         entry.object = take_part(&line, '\t');
-        bool is_core = entry.object.length == strlen(kernel) &&
-                       memcmp(entry.object.data, kernel, strlen(kernel)) == 0;
+        bool is_core = text_equals(entry.object, text_of("[kernel.kallsyms]"));
         entry.is_kernel = is_core || (was_kernel && is_kernel_address(translator, entry.address));
         /* Inlined functions repeat an address. */
         innermost = frames == 0 || entry.is_kernel != was_kernel ? entry.address : innermost;
@@ -117,11 +115,29 @@ static size_t add_named_entries(struct translator *translator, struct text lines
     return frames;
 }
 
+static bool enters_interrupt(struct text function)
+{
+    static const char *const parts[] = {"asm_", "int", "irq", "fault", "exception", "el1"};
+    for (size_t i = 0; function.data && i < COUNT_OF(parts); i++) {
+        if (memmem(function.data, function.length, parts[i], strlen(parts[i]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool leads_to_lttng(const struct code_place *place)
+{
+    return text_starts_with(place->module, "lttng_") ||
+           text_starts_with(place->function, "__traceiter_");
+}
+
 static const struct recorded_stack *finish_stack(struct translator *translator)
 {
     struct recorded_stack *stack = &translator->stack;
     stack->entries = translator->stack_entries.items;
     stack->count = translator->stack_entries.count;
+    stack->enters_interrupt = enters_interrupt;
     return stack->count > 0 ? stack : NULL;
 }
 
@@ -132,7 +148,7 @@ const struct recorded_stack *translate_stack(struct translator *translator,
     *stack = (struct recorded_stack){.event = text_of(contexts->type->name)};
     translator->stack_entries.count = 0;
     add_entries(translator, text_in(contexts, ROLE_KERNEL_STACK), true);
-    stack->tracer_modules = translator->stack_entries.count > 0 ? "lttng_" : NULL;
+    stack->is_tracers_own = translator->stack_entries.count > 0 ? leads_to_lttng : NULL;
     size_t frames = add_entries(translator, text_in(contexts, ROLE_STACK), false) +
                     add_named_entries(translator, text_in(contexts, ROLE_NAMED_STACK));
     const struct binding *binding = contexts->type->binding;

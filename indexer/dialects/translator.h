@@ -54,6 +54,12 @@ static inline struct text text_in(const struct fields *fields, enum role role)
     return slot == NO_SLOT ? (struct text){0} : batch_text(fields->batch, fields->values[slot]);
 }
 
+static inline struct text path_in(const struct fields *fields, enum role role)
+{
+    struct text path = text_in(fields, role);
+    return path.length <= MAX_PATH_BYTES ? path : (struct text){0};
+}
+
 /* Reads the first integers in a field's JSON, and returns how many there were. */
 size_t json_integers(struct text json, int64_t *integers, size_t capacity);
 

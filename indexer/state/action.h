@@ -87,8 +87,7 @@ struct task_action {
     struct task task;
     int64_t target_cpu;
     bool ends_process; /* of an exit: the other threads are gone too, at times not known */
-    bool
-        is_exec; /* of a change of name: the old program is gone, and the new one is being mapped */
+    bool is_exec;      /* of a change of name: the old program is gone, and the new is on its way */
 };
 
 /* A thread's ids inside a PID namespace. */
@@ -215,8 +214,10 @@ struct recorded_stack {
     size_t count;
     bool is_cut;         /* its outer frames are missing */
     bool is_caller_only; /* it has only who called the traced function */
-    /* If its innermost frames are the tracer's own: how the names of the tracer's modules begin. */
-    const char *tracer_modules;
+    /* Whether a frame only leads from the tracepoint to the tracer. NULL if none does. */
+    bool (*is_tracers_own)(const struct code_place *place);
+    /* Whether a function of the kernel is where an interrupt comes in. */
+    bool (*enters_interrupt)(struct text function);
     struct text event;
 };
 

@@ -40,7 +40,7 @@ static int64_t sector_of(const struct block_action *action)
 static struct queued *queued_slot(struct machine *machine, const struct block_action *action)
 {
     uint64_t key = (uint64_t)sector_of(action) + (uint64_t)action->device;
-    return &layer_of(machine)->queued[(key * UINT64_C(0x9e3779b97f4a7c15) >> 32) % QUEUED_SLOTS];
+    return &layer_of(machine)->queued[map_hash(key) % QUEUED_SLOTS];
 }
 
 void on_block_insert(struct machine *machine, const struct thread *current,
@@ -81,16 +81,15 @@ static void write_request(struct machine *machine, struct request *request, enum
 
 static void add_pending(struct device *device, int64_t sector, struct request *request)
 {
-    struct request *last = map_get(&device->requests, (uint64_t)sector);
+    struct request *first = map_get(&device->requests, (uint64_t)sector);
     request->next = NULL;
-    if (!last) {
-        map_put(&device->requests, (uint64_t)sector, request);
-        return;
+    if (first) {
+        first->last->next = request;
+    } else {
+        first = request;
+        map_put(&device->requests, (uint64_t)sector, first);
     }
-    while (last->next) {
-        last = last->next;
-    }
-    last->next = request;
+    first->last = request;
 }
 
 /* The oldest request at a sector, or NULL. */
@@ -98,6 +97,7 @@ static struct request *take_pending(struct device *device, int64_t sector)
 {
     struct request *request = map_remove(&device->requests, (uint64_t)sector);
     if (request && request->next) {
+        request->next->last = request->last;
         map_put(&device->requests, (uint64_t)sector, request->next);
     }
     return request;

@@ -15,6 +15,7 @@ struct queued {
 
 struct request {
     struct request *next; /* a later one at the same sector */
+    struct request *last; /* of those; kept only by the first */
     struct interval interval;
     struct block_request_row row;
     int64_t bytes_left;

@@ -1,4 +1,5 @@
 #include "indexer/state/call_types.h"
+#include "indexer/state/limits.h"
 
 #include <stdio.h>
 
@@ -80,9 +81,16 @@ const struct call_type *call_type_add(struct machine *machine, const char *name)
     return type;
 }
 
-const struct call_type *machine_call_type(struct machine *machine, const char *name)
+const struct call_type *machine_call_type(struct machine *machine, const char *name,
+                                          bool is_made_up)
 {
     const struct call_type *type = text_map_get(&machine->call_types, text_of(name));
+    if (!type &&
+        machine->call_type_count >= (is_made_up ? MAX_CALL_TYPES / 2 : MAX_CALL_TYPES - 1)) {
+        note_limit(machine, LIMIT_CALL_TYPES);
+        name = "syscall_other";
+        type = text_map_get(&machine->call_types, text_of(name));
+    }
     if (type) {
         return type;
     }

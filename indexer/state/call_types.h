@@ -43,10 +43,6 @@ const struct call_type *call_type_add(struct machine *machine, const char *name)
 /* Makes sure that error_names has the error that a call returned. */
 void name_error(struct machine *machine, int64_t ret, bool lacks_errno);
 
-enum {
-    MAX_ERROR = 4095,
-};
-
 static inline bool is_error(int64_t ret)
 {
     return ret < 0 && ret >= -MAX_ERROR;

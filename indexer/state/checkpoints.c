@@ -5,8 +5,8 @@
 enum {
     /* A window's query reads the rows of up to this many events before the window. */
     MIN_EVENTS_APART = 8192,
-    /* With these, checkpoints take about a byte an event however many threads there are. */
-    EVENTS_PER_THREAD = 32,
+    /* With these, checkpoints take about a byte an event however many rows each has. */
+    EVENTS_PER_ROW = 32,
 };
 
 static void save_thread(struct machine *machine, const struct thread *thread)
@@ -71,8 +71,10 @@ static void save_cpu(struct machine *machine, const struct cpu *cpu)
     }
 }
 
-static void save_checkpoint(struct machine *machine, int64_t ts)
+/* Returns for how many threads, spans and CPUs it has rows. */
+static uint64_t save_checkpoint(struct machine *machine, int64_t ts)
 {
+    uint64_t rows = 0;
     machine->now = ts;
     ADD_ROW(machine->rows, TABLE_CHECKPOINTS, checkpoint_row) =
         (struct checkpoint_row){++machine->last_checkpoint_id, ts, (int64_t)machine->events};
@@ -80,21 +82,23 @@ static void save_checkpoint(struct machine *machine, int64_t ts)
          thread = TAILQ_NEXT(thread, by_id)) {
         save_thread(machine, thread);
         save_spans(machine, thread);
+        rows += 1 + thread->spans.count;
     }
     for (size_t i = 0; i < machine->cpus.count; i++) {
         if (machine->cpus.items[i]) {
             save_cpu(machine, machine->cpus.items[i]);
+            rows++;
         }
     }
+    return rows;
 }
 
-static uint64_t spacing(const struct machine *machine)
+static uint64_t spacing(const struct machine *machine, uint64_t rows)
 {
     if (machine->options.checkpoint_every) {
         return machine->options.checkpoint_every;
     }
-    uint64_t for_threads = (uint64_t)machine->thread_count * EVENTS_PER_THREAD;
-    return for_threads > MIN_EVENTS_APART ? for_threads : MIN_EVENTS_APART;
+    return rows * EVENTS_PER_ROW > MIN_EVENTS_APART ? rows * EVENTS_PER_ROW : MIN_EVENTS_APART;
 }
 
 void advance_to_checkpoint(struct machine *machine, int64_t ts)
@@ -102,12 +106,13 @@ void advance_to_checkpoint(struct machine *machine, int64_t ts)
     if (ts < machine->options.from_ts) {
         return;
     }
+    uint64_t rows = 0;
     if (machine->last_checkpoint_id == 0) {
-        save_checkpoint(machine, machine->options.from_ts);
+        rows = save_checkpoint(machine, machine->options.from_ts);
     } else if (ts < machine->options.to_ts) {
-        save_checkpoint(machine, ts);
+        rows = save_checkpoint(machine, ts);
     }
-    uint64_t apart = spacing(machine);
+    uint64_t apart = spacing(machine, rows);
     machine->next_checkpoint_events =
         apart < UINT64_MAX - machine->events ? machine->events + apart : UINT64_MAX;
 }

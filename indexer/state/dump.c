@@ -97,7 +97,7 @@ void on_dump_namespace(struct machine *machine, const struct dump_thread_action 
 /* A live thread of the process, whose leader may be a zombie with no descriptors. */
 static struct thread *thread_of_pid(struct machine *machine, int64_t pid)
 {
-    const struct process *process = map_get(&machine->processes_by_pid, (uint64_t)pid);
+    const struct process *process = process_of_pid(machine, pid);
     for (struct thread *thread = process ? LIST_FIRST(&process->threads) : NULL; thread;
          thread = LIST_NEXT(thread, in_process)) {
         if (!thread->has_exited) {

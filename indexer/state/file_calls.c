@@ -13,8 +13,6 @@
 #include "indexer/state/strings.h"
 
 enum {
-    /* A folder deeper than any path could name is forgotten. */
-    MAX_PATH_BYTES = 64 * 1024,
     SOCKET_TYPE_MASK = 0xf,
 };
 

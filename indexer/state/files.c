@@ -3,10 +3,13 @@
 #include <stdlib.h>
 
 #include "indexer/state/file_table.h"
+#include "indexer/state/limits.h"
 #include "indexer/state/strings.h"
 
 enum {
     FIRST_CAPACITY = 16,
+    /* With its share of the free slots. */
+    BYTES_PER_ENTRY = 72,
 };
 
 struct path *path_new(struct text text)
@@ -84,7 +87,7 @@ static void release_folder(struct folder *folder)
 
 static struct entry *slot_of(const struct file_table *table, int32_t fd)
 {
-    size_t at = (size_t)fd & (table->capacity - 1);
+    size_t at = map_hash((uint64_t)fd) & (table->capacity - 1);
     while (table->entries[at].is_used && table->entries[at].fd != fd) {
         at = (at + 1) & (table->capacity - 1);
     }
@@ -209,20 +212,30 @@ void files_set_folder(struct machine *machine, struct thread *thread, struct pat
     *entry = (struct entry){.path = path, .known_ts = machine->now, .is_used = true};
 }
 
+static void copy_entries(struct machine *machine, struct thread *thread,
+                         const struct file_table *from)
+{
+    int64_t doubt_ts = table_doubt(machine, from);
+    struct file_table *own = table_of(thread);
+    if (!may_inherit(machine, &thread->inherited_bytes, from->count * BYTES_PER_ENTRY)) {
+        return;
+    }
+
+    for (size_t i = 0; i < from->capacity; i++) {
+        if (from->entries[i].path && from->entries[i].known_ts >= doubt_ts) {
+            file_table_put(own, from->entries[i]);
+        }
+    }
+}
+
 void files_unshare(struct machine *machine, struct thread *thread, bool table, bool folder)
 {
     struct file_table *shared = thread->files;
     if (table && shared && shared->references > 1) {
         shared->references--;
-        int64_t doubt_ts = table_doubt(machine, shared);
         thread->files = NULL;
         thread->table_address = UNKNOWN;
-        struct file_table *own = table_of(thread);
-        for (size_t i = 0; i < shared->capacity; i++) {
-            if (shared->entries[i].path && shared->entries[i].known_ts >= doubt_ts) {
-                file_table_put(own, shared->entries[i]);
-            }
-        }
+        copy_entries(machine, thread, shared);
     }
     if (folder && thread->folder && thread->folder->references > 1) {
         thread->folder->references--;

@@ -52,8 +52,8 @@ static const struct interrupt_name *remembered_name(struct machine *machine,
     uint64_t key = (uint64_t)action->number << 3 | action->kind << 1 | action->is_vector;
     struct interrupt_name *known = map_get(&machine->interrupt_names, key);
     struct text name = action->name;
-    if (name.length > 0 && (!known || known->length != name.length ||
-                            memcmp(known->text, name.data, name.length) != 0)) {
+    if (name.length > 0 &&
+        (!known || !text_equals(name, (struct text){known->text, known->length}))) {
         free(known);
         known = xmalloc(sizeof *known + name.length + 1);
         *known = (struct interrupt_name){string_id(machine, name), SOURCE_UNKNOWN, name.length};

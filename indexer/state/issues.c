@@ -7,6 +7,9 @@
 enum {
     /* Further faults of a kind are only counted. Every loss has its row. */
     MAX_FAULT_ROWS = 1000,
+    /* With more open than this, those that have ended are looked for only as their number doubles.
+     */
+    FEW_LOSSES = 256,
 };
 
 static void add_issue(struct machine *machine, int64_t ts, int64_t dur,
@@ -75,12 +78,15 @@ static void write_ended_losses(struct machine *machine)
             machine->open_losses.items[kept++] = loss;
         }
     }
-    machine->open_losses.count = kept;
+    machine->open_losses.count = machine->losses_kept = kept;
 }
 
 void issues_begin_loss(struct machine *machine, const struct data_issue *loss)
 {
-    write_ended_losses(machine);
+    if (machine->losses_kept <= FEW_LOSSES ||
+        machine->open_losses.count >= 2 * machine->losses_kept) {
+        write_ended_losses(machine);
+    }
     struct open_loss *open = ARRAY_ADD(machine->open_losses);
     *open = (struct open_loss){*loss, machine->now};
     open->issue.kind = xstrdup(loss->kind);

@@ -97,7 +97,7 @@ static void begin_life(struct machine *machine, struct cpu *cpu, const struct fo
     child->call.phase = CALL_IGNORED;
     thread_rename(machine, child, action->child.name);
     if (parent && !action->child.name.data) {
-        thread_rename(machine, child, (struct text){parent->name.bytes, parent->name.length});
+        thread_rename(machine, child, name_text(&parent->name));
     }
     if (parent) {
         child->base_mode = parent->base_mode;
@@ -267,14 +267,7 @@ void on_exit_event(struct machine *machine, const struct thread *current,
     }
 }
 
-static bool bears_name(const struct thread *thread, struct text name)
-{
-    return name.length == thread->name.length &&
-           (name.length == 0 || memcmp(name.data, thread->name.bytes, name.length) == 0);
-}
-
-/* A leader that an exec has displaced is freed under the caller's tid, even before the exec event.
- */
+/* A leader that an exec has displaced is freed under the caller's tid, even before its event. */
 static struct thread *freed_thread(struct machine *machine, const struct task *task)
 {
     struct thread *thread = thread_find(machine, task->tid);
@@ -282,7 +275,7 @@ static struct thread *freed_thread(struct machine *machine, const struct task *t
         return thread;
     }
     struct thread *leader = thread_find(machine, thread->process->pid);
-    if (!leader || leader->state != STATE_ZOMBIE || !bears_name(leader, task->name)) {
+    if (!leader || leader->state != STATE_ZOMBIE || !thread_has_name(leader, task->name)) {
         return thread;
     }
     thread_take_leader_tid(machine, thread, leader->tid);
@@ -305,7 +298,7 @@ void on_free(struct machine *machine, const struct task *task)
         }
         thread_retire(machine, thread, thread->state == STATE_ZOMBIE ? EDGE_SEEN : EDGE_UNSEEN);
     } else if (thread->was_only_dumped ||
-               (is_exposed && !is_known(thread->start_ts) && bears_name(thread, task->name))) {
+               (is_exposed && !is_known(thread->start_ts) && thread_has_name(thread, task->name))) {
         /* A free comes late, so one that finds a thread forked since may be its forerunner's. */
         thread_supersede(machine, thread);
     }

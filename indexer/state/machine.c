@@ -147,6 +147,7 @@ static inline void apply_call(struct machine *machine, struct thread *current,
     } else {
         if (current->was_exposed && call_exit_is_anothers(current, &action->call_exit)) {
             current = thread_successor(machine, current);
+            machine->current = current;
             *thread_id = current->id;
         }
         on_call_exit(machine, current, &action->call_exit);
@@ -166,6 +167,7 @@ uint32_t machine_apply(struct machine *machine, int64_t ts, int32_t cpu_number,
     if (action->context) {
         current = thread_of_context(machine, cpu, action, &thread_id);
     }
+    machine->current = current;
 
     switch (action->kind) {
     case ACTION_NONE:
@@ -220,7 +222,7 @@ uint32_t machine_apply(struct machine *machine, int64_t ts, int32_t cpu_number,
         apply_to_system(machine, cpu, current, action);
     }
     if (action->stack || action->kind == ACTION_SAMPLE) {
-        program_sample(machine, cpu, current, thread_id, action);
+        program_sample(machine, cpu, machine->current, thread_id, action);
     }
     return thread_id;
 }

@@ -41,8 +41,12 @@ void machine_free(struct machine *machine);
 /* Where the rows go from now on. */
 void machine_set_output(struct machine *machine, struct row_batch *rows);
 
-/* The call of this name, as strace has it. It lives as long as the machine. */
-const struct call_type *machine_call_type(struct machine *machine, const char *name);
+/*
+ * The call of this name, as strace has it. It lives as long as the machine. A name that
+ * `is_made_up` from a number is the first to give way when there are too many.
+ */
+const struct call_type *machine_call_type(struct machine *machine, const char *name,
+                                          bool is_made_up);
 
 /* Replays one event. Returns the id of the thread that it happened in, or 0 if that is unknown. */
 uint32_t machine_apply(struct machine *machine, int64_t ts, int32_t cpu,

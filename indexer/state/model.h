@@ -117,6 +117,7 @@ struct thread {
     int64_t heap_call_ts;     /* of its last */
     struct file_table *files; /* shared */
     struct folder *folder;    /* shared */
+    size_t inherited_bytes;   /* of its own copies of descriptors and spans */
 
     struct name name;
     struct process *process;
@@ -228,7 +229,7 @@ struct machine {
     struct map namesakes_by_vtid;
     struct map tids_by_table_address;
     TAILQ_HEAD(, thread) threads;
-    size_t thread_count;
+    struct thread *current; /* of the event being applied, which may retire it: then NULL */
     uint32_t last_thread_id;
     int64_t last_process_id;
     bit_set dead_tids;
@@ -243,8 +244,11 @@ struct machine {
     uint64_t loss_marks;     /* counts the losses and gaps begun */
     bool is_doubtful;
     ARRAY(struct open_loss) open_losses;
+    size_t losses_kept; /* open, when those that had ended were last written */
     ARRAY(struct fault_count) fault_counts;
     int64_t calls_without_thread, threads_without_pid;
+    unsigned limits_passed; /* a bit for each enum limit */
+    size_t inherited_bytes;
 
     struct text_map call_types;
     int64_t call_type_count;
@@ -297,6 +301,11 @@ static inline int64_t shown_id(int64_t id)
 static inline int64_t id_of(const struct thread *thread)
 {
     return thread ? thread->id : UNKNOWN;
+}
+
+static inline struct text name_text(const struct name *name)
+{
+    return (struct text){name->length ? name->bytes : NULL, name->length};
 }
 
 static inline int64_t later_of(int64_t a, int64_t b)

@@ -35,7 +35,7 @@ static void release(struct process *process)
     }
 }
 
-static struct process *resolve(struct process *process)
+struct process *process_resolve(struct process *process)
 {
     while (process && process->merged_into) {
         process = process->merged_into;
@@ -96,14 +96,13 @@ static void write_process(struct machine *machine, struct process *process)
     program_end(machine, process,
                 has_ended && is_known(process->end_ts) ? process->end_ts : machine->now);
     if (is_known(process->pid)) {
-        const struct process *parent = resolve(process->parent);
-        const struct name *name = &process->name;
+        const struct process *parent = process_resolve(process->parent);
+
         ADD_ROW(machine->rows, TABLE_PROCESSES, process_row) = (struct process_row){
             .id = process->id,
             .pid = shown_id(process->pid),
             .parent_id = parent && parent != process ? parent->id : UNKNOWN,
-            .name = row_text(machine->rows,
-                             (struct text){name->length ? name->bytes : NULL, name->length}),
+            .name = row_text(machine->rows, name_text(&process->name)),
             .exe = row_string(machine->rows, process->exe),
             .start_ts = process->start_ts,
             .end_ts = has_ended ? process->end_ts : UNKNOWN,
@@ -157,7 +156,7 @@ void process_join(struct machine *machine, struct thread *thread, struct process
 void process_set_forked(struct machine *machine, struct process *process, struct process *parent)
 {
     process->start_ts = machine->now;
-    if (!parent || resolve(parent) == process) {
+    if (!parent || process_resolve(parent) == process) {
         return;
     }
     release(process->parent);
@@ -183,29 +182,32 @@ void process_claim_pid(struct machine *machine, struct thread *thread, int64_t p
     identify(machine, thread->process, pid);
 }
 
-void process_learn_pid(struct machine *machine, struct thread *thread, int64_t pid)
+/* Whether the process began with a fork that, by this pid, made only a thread. */
+static bool is_false_fork(const struct process *process, int64_t pid)
+{
+    return !is_known(process->pid) && is_known(process->start_ts) && process->founder_tid != pid;
+}
+
+/* Returns a thread of the process that made it, which is then of the same pid, or NULL. */
+static struct thread *undo_fork(struct process *process)
+{
+    struct process *parent = process->parent;
+    const struct process *maker = process_resolve(parent);
+    struct thread *thread = maker ? LIST_FIRST(&maker->threads) : NULL;
+    process->parent = NULL;
+    process->start_ts = UNKNOWN;
+    release(parent);
+    return thread;
+}
+
+static void take_pid(struct machine *machine, struct thread *thread, int64_t pid)
 {
     struct process *process = thread->process;
-    if (thread->is_idle || is_known(process->pid) || pid <= 0) {
+    if (is_known(process->pid)) {
         return;
     }
-    bool was_forked = is_known(process->start_ts);
-    if (was_forked && process->founder_tid == pid) {
+    if (is_known(process->start_ts)) {
         process_claim_pid(machine, thread, pid);
-        return;
-    }
-    if (was_forked) {
-        /* The fork made a thread, so its maker is of this pid too. */
-        struct process *parent = process->parent;
-        process->parent = NULL;
-        process->start_ts = UNKNOWN;
-        struct process *maker = resolve(parent);
-        if (maker && !LIST_EMPTY(&maker->threads) && maker != process) {
-            process_learn_pid(machine, LIST_FIRST(&maker->threads), pid);
-        }
-        release(parent);
-        /* That may have merged this process too. */
-        process_learn_pid(machine, thread, pid);
         return;
     }
     struct process *known = process_of_pid(machine, pid);
@@ -218,6 +220,23 @@ void process_learn_pid(struct machine *machine, struct thread *thread, int64_t p
     if (leader) {
         process_learn_pid(machine, leader, pid);
     }
+}
+
+void process_learn_pid(struct machine *machine, struct thread *thread, int64_t pid)
+{
+    if (thread->is_idle || is_known(thread->process->pid) || pid <= 0) {
+        return;
+    }
+    /* The pid holds for a whole line of makers, which may be too long to recurse along. */
+    ARRAY(struct thread *) line = {0};
+    while (thread) {
+        *ARRAY_ADD(line) = thread;
+        thread = is_false_fork(thread->process, pid) ? undo_fork(thread->process) : NULL;
+    }
+    while (line.count > 0) {
+        take_pid(machine, line.items[--line.count], pid);
+    }
+    free(line.items);
 }
 
 void process_learn_parent(struct machine *machine, struct process *process, int64_t ppid)

@@ -6,6 +6,9 @@
 /* With no pid and no threads, and one reference. */
 struct process *process_new(int64_t founder_tid);
 
+/* The process that one has proved to be, or itself. It may be NULL. */
+struct process *process_resolve(struct process *process);
+
 /* Gives a new thread a process of its own, whose pid is not known yet. */
 void process_found(struct thread *thread);
 

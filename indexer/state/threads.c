@@ -5,6 +5,7 @@
 #include "indexer/state/calls.h"
 #include "indexer/state/cpus.h"
 #include "indexer/state/files.h"
+#include "indexer/state/limits.h"
 #include "indexer/state/processes.h"
 #include "indexer/state/program/program.h"
 #include "indexer/state/thread_states.h"
@@ -34,7 +35,6 @@ static struct thread *allocate(struct machine *machine, int64_t tid)
     thread->table_address = UNKNOWN;
     thread->namespace_ids = (struct namespace_ids){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
     TAILQ_INSERT_TAIL(&machine->threads, thread, by_id);
-    machine->thread_count++;
     return thread;
 }
 
@@ -160,7 +160,10 @@ void thread_retire(struct machine *machine, struct thread *thread, enum edge end
     files_release(thread);
     thread->last_checkpoint_id = machine->last_checkpoint_id;
     TAILQ_REMOVE(&machine->threads, thread, by_id);
-    machine->thread_count--;
+    release_inherited(machine, &thread->inherited_bytes);
+    if (machine->current == thread) {
+        machine->current = NULL;
+    }
     if (thread->is_idle) {
         thread_write(machine, thread, NULL);
         return;
@@ -194,15 +197,10 @@ struct thread *thread_successor(struct machine *machine, struct thread *thread)
     struct thread *successor = thread_discover(machine, tid, STATE_UNKNOWN);
     if (cpu) {
         /* The switch that brought the tid here gave the newcomer's name. */
-        thread_rename(machine, successor, (struct text){name.bytes, name.length});
+        thread_rename(machine, successor, name_text(&name));
         cpu_find_thread(machine, cpu, successor);
     }
     return successor;
-}
-
-static row_text_t row_name(struct row_batch *rows, const struct name *name)
-{
-    return name->length ? row_text(rows, (struct text){name->bytes, name->length}) : UNKNOWN;
 }
 
 void thread_write(struct machine *machine, struct thread *thread, const struct process *process)
@@ -216,10 +214,10 @@ void thread_write(struct machine *machine, struct thread *thread, const struct p
         .tid = shown_id(thread->reported_tid),
         .pid = process ? shown_id(process->pid) : pid_without_process,
         .process_id = process ? process->id : UNKNOWN,
-        .name = row_name(machine->rows, &thread->name),
+        .name = row_text(machine->rows, name_text(&thread->name)),
         /* Otherwise the process may yet be renamed, and the store fills this in. */
         .process_name = is_leader && LIST_EMPTY(&process->threads)
-                            ? row_name(machine->rows, &thread->name)
+                            ? row_text(machine->rows, name_text(&thread->name))
                             : UNKNOWN,
         .start_ts = thread->start_ts,
         .end_ts = thread->end_ts,

@@ -28,10 +28,14 @@ struct thread *thread_alive_of(struct machine *machine, int64_t tid);
 
 void thread_set_name(struct machine *machine, struct thread *thread, struct text name);
 
+static inline bool thread_has_name(const struct thread *thread, struct text name)
+{
+    return text_equals(name, (struct text){thread->name.bytes, thread->name.length});
+}
+
 static inline void thread_rename(struct machine *machine, struct thread *thread, struct text name)
 {
-    if (name.length > 0 && (name.length != thread->name.length ||
-                            memcmp(name.data, thread->name.bytes, name.length) != 0)) {
+    if (name.length > 0 && !thread_has_name(thread, name)) {
         thread_set_name(machine, thread, name);
     }
 }

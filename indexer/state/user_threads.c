@@ -39,8 +39,7 @@ static bool is_in_other_namespace(const struct event_context *context)
 
 static bool has_logged_name(const struct thread *thread, const struct event_context *context)
 {
-    return context->name.length > 0 && context->name.length == thread->name.length &&
-           memcmp(context->name.data, thread->name.bytes, context->name.length) == 0;
+    return context->name.length > 0 && thread_has_name(thread, context->name);
 }
 
 static bool ids_are_the_machines(const struct machine *machine, const struct event_context *context)
@@ -157,8 +156,7 @@ static void learn(struct machine *machine, struct thread *thread,
     }
 }
 
-/* A skew misplaces events at a slice's ends alone. Ids that are seen well inside it belong there.
- */
+/* A skew misplaces events at a slice's ends alone. Ids seen well inside it belong there. */
 static bool has_outlasted_doubt(const struct machine *machine, struct cpu *cpu, int64_t vtid)
 {
     if (cpu->doubted_vtid != vtid || cpu->doubted_since - cpu->slice.key.ts <= MAX_SKEW_NS) {

@@ -6,6 +6,8 @@
 
 enum {
     MAX_BUCKETS = 1000,
+    /* Of all CPUs together. */
+    MAX_BUCKETS_IN_ALL = 1024 * MAX_BUCKETS,
     FIRST_WIDTH = 1000,
     WIDENING = 10,
     NS_PER_SECOND = 1000 * 1000 * 1000,
@@ -15,27 +17,54 @@ struct cpu_bucket {
     int64_t busy, idle;
 };
 
+static size_t row_length(size_t cpu_count)
+{
+    size_t length = MAX_BUCKETS;
+    while (length * cpu_count > MAX_BUCKETS_IN_ALL) {
+        length /= WIDENING;
+    }
+    return length;
+}
+
+/* Merges the buckets by tens, into rows of a new length. */
+static void widen(struct cpu_buckets *buckets, size_t length)
+{
+    for (size_t cpu = 0; cpu < buckets->by_cpu.count; cpu++) {
+        struct cpu_bucket *narrow = buckets->by_cpu.items[cpu];
+        struct cpu_bucket *wide = narrow ? xcalloc(length, sizeof *wide) : NULL;
+        for (size_t i = 0; narrow && i < buckets->length; i++) {
+            wide[i / WIDENING].busy += narrow[i].busy;
+            wide[i / WIDENING].idle += narrow[i].idle;
+        }
+        buckets->by_cpu.items[cpu] = wide;
+        free(narrow);
+    }
+    buckets->width *= WIDENING;
+    buckets->length = length;
+}
+
+void cpu_buckets_init(struct cpu_buckets *buckets)
+{
+    *buckets = (struct cpu_buckets){.width = FIRST_WIDTH, .length = MAX_BUCKETS};
+}
+
 void cpu_buckets_add_cpu(struct cpu_buckets *buckets, int64_t cpu)
 {
-    struct cpu_bucket **row = ARRAY_AT(buckets->by_cpu, cpu);
-    if (!*row) {
-        *row = xcalloc(MAX_BUCKETS, sizeof **row);
+    if (*ARRAY_AT(buckets->by_cpu, cpu)) {
+        return;
     }
+    size_t length = row_length(++buckets->cpu_count);
+    if (length < buckets->length) {
+        widen(buckets, length);
+    }
+    buckets->by_cpu.items[cpu] = xcalloc(buckets->length, sizeof(struct cpu_bucket));
 }
 
 static void widen_to_hold(struct cpu_buckets *buckets, int64_t end)
 {
-    buckets->width = buckets->width ? buckets->width : FIRST_WIDTH;
-    for (; (end - 1) / MAX_BUCKETS >= buckets->width; buckets->width *= WIDENING) {
-        for (size_t cpu = 0; cpu < buckets->by_cpu.count; cpu++) {
-            struct cpu_bucket *row = buckets->by_cpu.items[cpu];
-            for (size_t i = 1; row && i < MAX_BUCKETS; i++) {
-                struct cpu_bucket narrow = row[i];
-                row[i] = (struct cpu_bucket){0};
-                row[i / WIDENING].busy += narrow.busy;
-                row[i / WIDENING].idle += narrow.idle;
-            }
-        }
+    /* A span of at most 10^19, which only an unsigned number holds. */
+    while ((uint64_t)end > (uint64_t)buckets->width * buckets->length) {
+        widen(buckets, buckets->length);
     }
 }
 
@@ -82,17 +111,9 @@ void cpu_buckets_write(struct cpu_buckets *buckets, const struct trace_span *spa
     }
 }
 
-static bool is_width(int64_t width)
+static void transfer_row(struct codec *codec, struct cpu_bucket *row, size_t length, int64_t width)
 {
-    while (width > FIRST_WIDTH && width % WIDENING == 0) {
-        width /= WIDENING;
-    }
-    return width == 0 || width == FIRST_WIDTH;
-}
-
-static void transfer_row(struct codec *codec, struct cpu_bucket *row, int64_t width)
-{
-    for (size_t i = 0; NEXT_IN_USE(codec, i, row, MAX_BUCKETS, MAX_BUCKETS); i++) {
+    for (size_t i = 0; NEXT_IN_USE(codec, i, row, length, length); i++) {
         TRANSFER_WITHIN(codec, row[i].busy, 0, width);
         /* What is neither busy nor idle is mostly nothing, which is shorter. */
         int64_t rest = width - row[i].busy;
@@ -105,13 +126,20 @@ static void transfer_row(struct codec *codec, struct cpu_bucket *row, int64_t wi
 
 void cpu_buckets_transfer(struct cpu_buckets *buckets, struct codec *codec)
 {
-    TRANSFER_WITHIN(codec, buckets->width, 0, INT64_MAX / MAX_BUCKETS * WIDENING);
-    codec_require(codec, is_width(buckets->width));
-    TRANSFER_FLAG(codec, buckets->has_slices);
     for (size_t cpu = 0;
          NEXT_IN_USE(codec, cpu, buckets->by_cpu.items, buckets->by_cpu.count, MAX_CPUS); cpu++) {
         cpu_buckets_add_cpu(buckets, (int64_t)cpu);
-        transfer_row(codec, buckets->by_cpu.items[cpu], buckets->width);
+    }
+    int64_t width = codec_number_within(codec, buckets->width, 0, MAX_TRACE_DUR);
+    while (buckets->width < width && buckets->width <= MAX_TRACE_DUR / (int64_t)buckets->length) {
+        widen(buckets, buckets->length);
+    }
+    codec_require(codec, buckets->width == width);
+    TRANSFER_FLAG(codec, buckets->has_slices);
+    for (size_t cpu = 0; cpu < buckets->by_cpu.count; cpu++) {
+        if (buckets->by_cpu.items[cpu]) {
+            transfer_row(codec, buckets->by_cpu.items[cpu], buckets->length, buckets->width);
+        }
     }
 }
 

@@ -7,12 +7,6 @@
 #include "indexer/summaries/cpu_buckets.h"
 #include "indexer/summaries/histogram.h"
 
-enum {
-    MAX_ERROR = 4095,
-    /* Far more than any kernel has. Each takes a histogram, however short it is when saved. */
-    MAX_LOADED_CALLS = 4096,
-};
-
 struct call_summary {
     char *name;
     int64_t calls, errors, total_dur;
@@ -29,7 +23,9 @@ struct summaries {
 
 struct summaries *summaries_new(void)
 {
-    return xcalloc(1, sizeof(struct summaries));
+    struct summaries *summaries = xcalloc(1, sizeof *summaries);
+    cpu_buckets_init(&summaries->cpus);
+    return summaries;
 }
 
 void summaries_free(struct summaries *summaries)
@@ -159,13 +155,13 @@ static void *transfer_waits(void *context, uint64_t thread_id, void *value)
     return summary;
 }
 
-TRANSFERS_ALL_OF(summaries, 594);
+TRANSFERS_ALL_OF(summaries, 610);
 
 void summaries_transfer(struct summaries *summaries, struct codec *codec)
 {
     cpu_buckets_transfer(&summaries->cpus, codec);
     for (size_t i = 0;
-         NEXT_IN_USE(codec, i, summaries->calls.items, summaries->calls.count, MAX_LOADED_CALLS);
+         NEXT_IN_USE(codec, i, summaries->calls.items, summaries->calls.count, 1 + MAX_CALL_TYPES);
          i++) {
         transfer_call(codec, call_summary_of(summaries, i ? (int64_t)i - 1 : UNKNOWN));
     }

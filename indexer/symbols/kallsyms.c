@@ -109,8 +109,7 @@ static const struct symbol *find_core_symbol(const struct kallsyms *table, struc
 {
     for (size_t i = 0; i < table->symbols.count; i++) {
         const struct symbol *symbol = &table->symbols.items[i];
-        if (!symbol->module && strlen(symbol->name) == name.length &&
-            memcmp(symbol->name, name.data, name.length) == 0) {
+        if (!symbol->module && text_equals(text_of(symbol->name), name)) {
             return symbol;
         }
     }

@@ -2,7 +2,12 @@
 
 #include <stdlib.h>
 
+#include "indexer/state/limits.h"
 #include "indexer/state/program/mappings.h"
+
+enum {
+    BYTES_PER_MAPPING = 48,
+};
 
 static struct address_space *space_of(struct process *process)
 {
@@ -134,6 +139,9 @@ void on_map(struct machine *machine, struct process *process, const struct map_a
     if (action->binary.path.length > 0) {
         mapping.binary = binary_of(machine, &action->binary, action->origin);
     }
+    if (space->mappings.count >= MAX_MAPPINGS) {
+        note_limit(machine, LIMIT_MAPPINGS);
+    }
     replace(space, mapping.start, mapping.end, mapping.binary ? &mapping : NULL);
     if (!mapping.awaits_build_id) {
         settle(machine, space, mapping.start, mapping.end);
@@ -245,10 +253,13 @@ int64_t function_at(struct machine *machine, struct process *process, uint64_t a
     return is_known(into_function) ? (int64_t)(address - (uint64_t)into_function) : UNKNOWN;
 }
 
-void address_space_inherit(struct process *child, const struct process *parent)
+void address_space_inherit(struct machine *machine, struct process *child,
+                           const struct process *parent)
 {
-    if (parent->space && parent->space->mappings.count > 0 && !child->space) {
-        splice(space_of(child), 0, 0, parent->space->mappings.items, parent->space->mappings.count);
+    size_t count = parent->space ? parent->space->mappings.count : 0;
+    if (count > 0 && !child->space &&
+        may_inherit(machine, &space_of(child)->inherited_bytes, count * BYTES_PER_MAPPING)) {
+        splice(child->space, 0, 0, parent->space->mappings.items, count);
     }
 }
 
@@ -257,6 +268,7 @@ void address_space_end(struct machine *machine, struct process *process)
     struct address_space *space = process->space;
     if (space) {
         settle(machine, space, 0, UINT64_MAX);
+        release_inherited(machine, &space->inherited_bytes);
         map_free(&space->waiting_by_address, NULL);
         free(space->waiting.items);
         free(space->mappings.items);

@@ -19,5 +19,6 @@ struct frame frame_at(struct machine *machine, struct process *process, uint64_t
 /* The start of the function that holds an address, or UNKNOWN. It makes no frame. */
 int64_t function_at(struct machine *machine, struct process *process, uint64_t address);
 
-void address_space_inherit(struct process *child, const struct process *parent);
+void address_space_inherit(struct machine *machine, struct process *child,
+                           const struct process *parent);
 void address_space_end(struct machine *machine, struct process *process);

@@ -31,6 +31,11 @@ struct heap {
     struct heap *source;
     int64_t forked_ts;
     int64_t inherits_before; /* the order of the source's first block that it does not have */
+    size_t inherited_bytes;
+    int64_t bequeaths_before; /* no heir has a block from this order on; loaded as 0 */
     LIST_HEAD(, heap) heirs;
     LIST_ENTRY(heap) among_heirs;
 };
+
+/* Of a heap, which may be NULL, and those that it inherits from; MAX_HEAP_ANCESTORS at most. */
+size_t heap_line_length(const struct heap *heap);

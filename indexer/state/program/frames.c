@@ -152,7 +152,7 @@ static void report_problem(struct machine *machine, struct binary *binary, struc
         char *message = machine->frames->warnings <= MAX_WARNINGS
                             ? xstrndup(problem.data, problem.length)
                             : xstrdup("more binaries give no names: see data_issues");
-        machine->options.warn(machine->options.context, message);
+        machine_warn(machine, message);
         free(message);
     }
 }

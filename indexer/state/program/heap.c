@@ -3,12 +3,15 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "indexer/state/limits.h"
 #include "indexer/state/program/blocks.h"
 #include "indexer/state/program/stacks.h"
 #include "indexer/state/strings.h"
 
 enum {
     BLOCKS_PER_TRIM = 256 * 1024,
+    /* With its place in a map. */
+    BYTES_PER_BLOCK = 128,
 };
 
 static struct heap *made(struct heap **heap)
@@ -65,11 +68,17 @@ static void displace(struct machine *machine, struct heap *heap, const struct bl
 }
 
 /* Gives the heirs their own copies of a block that is leaving their source. */
-static void bequeath(const struct heap *heap, const struct block *block)
+static void bequeath(struct machine *machine, const struct heap *heap, const struct block *block)
 {
+    if (block->row.key.order >= heap->bequeaths_before) {
+        return;
+    }
     for (struct heap *heir = LIST_FIRST(&heap->heirs); heir; heir = LIST_NEXT(heir, among_heirs)) {
         if (block->row.key.order < heir->inherits_before &&
             !map_get(&heir->blocks, (uint64_t)block->address)) {
+            if (!may_inherit(machine, &heir->inherited_bytes, BYTES_PER_BLOCK)) {
+                return;
+            }
             struct block *copy = xmalloc(sizeof *copy);
             *copy = *block;
             copy->is_inherited = true;
@@ -160,7 +169,7 @@ static bool free_block(struct machine *machine, struct heap *heap, const struct 
         }
         return original != NULL;
     }
-    bequeath(heap, block);
+    bequeath(machine, heap, block);
     write_freed(machine, heap, thread, *block);
     free(map_remove(&heap->blocks, (uint64_t)block->address));
     return true;
@@ -180,7 +189,7 @@ static void allocate(struct machine *machine, struct heap *heap, struct process 
     block->stack_id = stack_id_in(machine, process, thread, action->stack);
     struct block *former = map_remove(&heap->blocks, (uint64_t)block->address);
     if (former) {
-        bequeath(heap, former);
+        bequeath(machine, heap, former);
         displace(machine, heap, former);
         free(former);
     }
@@ -215,11 +224,23 @@ static void set_source(struct heap *heir, struct heap *source, int64_t inherits_
     }
 }
 
+size_t heap_line_length(const struct heap *heap)
+{
+    size_t length = 0;
+    for (; heap && length < MAX_HEAP_ANCESTORS; heap = heap->source) {
+        length++;
+    }
+    return length;
+}
+
 void heap_inherit(struct machine *machine, struct process *child, struct process *parent)
 {
-    if (parent->heap && !child->heap) {
+    if (heap_line_length(parent->heap) == MAX_HEAP_ANCESTORS) {
+        note_limit(machine, LIMIT_HEAP_ANCESTORS);
+    } else if (parent->heap && !child->heap) {
+        parent->heap->bequeaths_before = machine->keys[TABLE_ALLOCATIONS].order;
         made(&child->heap)->forked_ts = machine->now;
-        set_source(child->heap, parent->heap, machine->keys[TABLE_ALLOCATIONS].order);
+        set_source(child->heap, parent->heap, parent->heap->bequeaths_before);
     }
 }
 
@@ -245,7 +266,7 @@ static void end_blocks(struct machine *machine, struct heap *heap, int64_t end_t
     for (size_t i = 0; i < blocks.count; i++) {
         struct block *block = blocks.items[i];
         if (!machine->is_finishing) {
-            bequeath(heap, block);
+            bequeath(machine, heap, block);
         }
         if (!block->is_inherited) {
             write_block(machine, block, end_ts, NULL, EDGE_UNSEEN);
@@ -270,6 +291,7 @@ void heap_end(struct machine *machine, struct heap **heap, int64_t end_ts)
         write_lost(machine, ending->displaced.items[i]);
     }
     free(ending->displaced.items);
+    release_inherited(machine, &ending->inherited_bytes);
     struct heap *next = NULL;
     for (struct heap *heir = LIST_FIRST(&ending->heirs); heir; heir = next) {
         next = LIST_NEXT(heir, among_heirs);

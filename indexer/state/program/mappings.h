@@ -4,8 +4,6 @@
 #include "indexer/state/program/frames.h"
 
 enum {
-    /* The kernel's usual limit for all mappings; only those of code come here. */
-    MAX_MAPPINGS = 64 * 1024,
     MAX_WAITING_FRAMES = 16 * 1024,
 };
 
@@ -26,5 +24,6 @@ struct address_space {
     ARRAY(struct mapping) mappings; /* in order, and apart */
     ARRAY(struct waiting_frame *) waiting;
     struct map waiting_by_address;
+    size_t inherited_bytes;
     uint32_t dumper_id; /* the thread that made the last dump, or 0 */
 };

@@ -202,7 +202,7 @@ void program_exit_mapping_call(struct machine *machine, struct thread *thread, i
 void program_fork(struct machine *machine, struct thread *child, struct thread *parent)
 {
     if (child->process != parent->process) {
-        address_space_inherit(child->process, parent->process);
+        address_space_inherit(machine, child->process, parent->process);
         heap_inherit(machine, child->process, parent->process);
         spans_inherit(machine, child, parent);
         user_thread_fork(child, parent);

@@ -2,12 +2,16 @@
 
 #include <stdlib.h>
 
+#include "indexer/state/limits.h"
 #include "indexer/state/program/address_space.h"
 #include "indexer/state/thread_states.h"
 
 enum {
     /* Bounds the search for a caller that is not instrumented. */
     MAX_JUMP_DEPTH = 256,
+    /* And that for an exit's entry, which may be missing. */
+    MAX_EXIT_DEPTH = 4096,
+    BYTES_PER_SPAN = 128,
 };
 
 static bool is_marked(const struct span *span)
@@ -157,6 +161,7 @@ static void unwind_to_caller(struct machine *machine, struct thread *thread, int
 void on_span_entry(struct machine *machine, struct thread *thread, const struct span_action *action)
 {
     if (thread->spans.count == MAX_SPAN_DEPTH) {
+        note_limit(machine, LIMIT_SPAN_DEPTH);
         spans_end(machine, thread);
     }
     const struct span *host = host_of(thread, action);
@@ -175,12 +180,21 @@ static bool ends(const struct span_action *action, const struct span *span)
            (action->is_marked || !is_known(action->address) || action->address == span->address);
 }
 
+/* Of the span that an exit ends, counting from 1; or 0. */
+static size_t depth_of(const struct thread *thread, const struct span_action *action)
+{
+    size_t count = thread->spans.count;
+    for (size_t depth = count; depth > 0 && count - depth < MAX_EXIT_DEPTH; depth--) {
+        if (ends(action, &thread->spans.items[depth - 1])) {
+            return depth;
+        }
+    }
+    return 0;
+}
+
 void on_span_exit(struct machine *machine, struct thread *thread, const struct span_action *action)
 {
-    size_t depth = thread->spans.count;
-    while (depth > 0 && !ends(action, &thread->spans.items[depth - 1])) {
-        depth--;
-    }
+    size_t depth = depth_of(thread, action);
     if (depth == 0) {
         push(machine, thread, span_of(machine, thread, action),
              loss_until(machine, action->is_marked) > 0 ? EDGE_LOST : EDGE_UNSEEN);
@@ -195,6 +209,10 @@ void on_span_exit(struct machine *machine, struct thread *thread, const struct s
 
 void spans_inherit(struct machine *machine, struct thread *child, const struct thread *parent)
 {
+    if (!may_inherit(machine, &child->inherited_bytes, parent->spans.count * BYTES_PER_SPAN)) {
+        child->has_lost_callers = true;
+        return;
+    }
     for (size_t depth = 0; depth < parent->spans.count; depth++) {
         const struct span *span = &parent->spans.items[depth];
         if (!is_marked(span)) {

@@ -3,11 +3,6 @@
 
 #include "indexer/state/model.h"
 
-enum {
-    /* A stack this deep has lost its exits, and is begun afresh. */
-    MAX_SPAN_DEPTH = 64 * 1024,
-};
-
 void on_span_entry(struct machine *machine, struct thread *thread,
                    const struct span_action *action);
 void on_span_exit(struct machine *machine, struct thread *thread, const struct span_action *action);

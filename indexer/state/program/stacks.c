@@ -9,30 +9,21 @@ static uint64_t code_address(const struct stack_entry *entry)
     return entry->address - (entry->is_return && entry->address > 0);
 }
 
-static bool enters_interrupt(struct text function)
-{
-    static const char *const parts[] = {"asm_", "int", "irq", "fault", "exception", "el1"};
-    for (size_t i = 0; function.data && i < COUNT_OF(parts); i++) {
-        if (memmem(function.data, function.length, parts[i], strlen(parts[i]))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /*
  * A kernel stack runs on through an interrupt, whose return address follows no call. That matters
  * only at a function's first byte, where a call that never returns can leave one too.
  */
-static bool was_interrupted_at_start(struct symbols *symbols, const struct stack_entry *entry,
-                                     const struct stack_entry *callee)
+static bool was_interrupted_at_start(struct symbols *symbols, const struct recorded_stack *recorded,
+                                     size_t place_in_stack)
 {
-    if (!entry->is_kernel || !entry->is_return || entry->function.data) {
+    const struct stack_entry *entry = &recorded->entries[place_in_stack];
+    if (place_in_stack == 0 || !entry->is_kernel || !entry->is_return || entry->function.data) {
         return false;
     }
     struct code_place place = symbols_find_in_kernel(symbols, entry->address);
     return place.function.data && place.into_function == 0 &&
-           enters_interrupt(symbols_find_in_kernel(symbols, code_address(callee)).function);
+           recorded->enters_interrupt(
+               symbols_find_in_kernel(symbols, code_address(entry - 1)).function);
 }
 
 static struct frame frame_of_entry(struct machine *machine, struct process *process,
@@ -65,23 +56,16 @@ static uint32_t stack_of_caller(struct machine *machine, struct process *process
     return stack_push(machine, spans_stack(machine, thread, depth), frame.id).id;
 }
 
-static bool begins_with(struct text text, const char *prefix)
-{
-    return text.data && text.length >= strlen(prefix) &&
-           memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 /* How many of the innermost frames only lead from the tracepoint to the tracer. One frame stays. */
 static size_t tracer_frames(struct symbols *symbols, const struct recorded_stack *recorded)
 {
     size_t count = 0;
-    for (; recorded->tracer_modules && count + 1 < recorded->count &&
+    for (; recorded->is_tracers_own && count + 1 < recorded->count &&
            recorded->entries[count].is_kernel;
          count++) {
         struct code_place place =
             symbols_find_in_kernel(symbols, code_address(&recorded->entries[count]));
-        if (!begins_with(place.module, recorded->tracer_modules) &&
-            !begins_with(place.function, "__traceiter_")) {
+        if (!recorded->is_tracers_own(&place)) {
             break;
         }
     }
@@ -104,8 +88,7 @@ uint32_t stack_id_in(struct machine *machine, struct process *process, const str
     size_t skipped = count > 0 ? tracer_frames(machine->options.symbols, recorded) : 0;
     while (count > skipped) {
         struct stack_entry entry = recorded->entries[--count];
-        if (count > 0 && was_interrupted_at_start(machine->options.symbols, &entry,
-                                                  &recorded->entries[count - 1])) {
+        if (was_interrupted_at_start(machine->options.symbols, recorded, count)) {
             entry.is_return = false;
         }
         stack = stack_push(machine, stack, frame_of_entry(machine, process, &entry).id);

@@ -112,7 +112,7 @@ void transfer_interrupt_names(struct transfer *transfer)
     }
 }
 
-TRANSFERS_ALL_OF(request, 140);
+TRANSFERS_ALL_OF(request, 148);
 
 static void transfer_request(struct transfer *transfer, struct request *request)
 {
@@ -139,6 +139,9 @@ static void *transfer_requests(void *context, uint64_t sector, void *value)
     struct request *first = value ? value : xcalloc(1, sizeof *first);
     for (struct request *request = first; request; request = request->next) {
         transfer_request(transfer, request);
+        if (transfer->codec->is_loading) {
+            first->last = request;
+        }
         if (codec_flag(transfer->codec, request->next != NULL) && !request->next) {
             request->next = xcalloc(1, sizeof *request);
         }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "indexer/state/call_types.h"
+#include "indexer/state/limits.h"
 #include "indexer/state/saved/transfer.h"
 #include "indexer/state/strings.h"
 #include "indexer/state/threads.h"
@@ -106,7 +107,8 @@ static void transfer_call_types(struct transfer *transfer)
     free(types);
     for (const char *name;
          (name = codec_text(codec, (struct text){0}).data) &&
-         codec_require(codec, !text_map_get(&machine->call_types, text_of(name)));) {
+         codec_require(codec, machine->call_type_count < MAX_CALL_TYPES &&
+                                  !text_map_get(&machine->call_types, text_of(name)));) {
         links_add(&transfer->call_types, call_type_add(machine, name));
     }
 }
@@ -147,6 +149,8 @@ static void transfer_issues(struct transfer *transfer)
     TRANSFER_WITHIN(codec, machine->user_loss_until, 0, INT64_MAX);
     TRANSFER_TALLY(codec, machine->loss_marks);
     TRANSFER_FLAG(codec, machine->is_doubtful);
+    TRANSFER_WITHIN(codec, machine->limits_passed, 0, (1 << LIMIT_COUNT) - 1);
+    TRANSFER_WITHIN(codec, machine->losses_kept, 0, INT32_MAX);
     for (size_t i = 0; codec_flag(codec, i < machine->open_losses.count); i++) {
         transfer_open_loss(transfer, ARRAY_AT(machine->open_losses, i));
     }
@@ -188,7 +192,7 @@ static void *transfer_namesakes(void *codec, uint64_t vtid, void *value)
     return namesakes;
 }
 
-TRANSFERS_ALL_OF(machine, 763 + TABLE_COUNT * sizeof(struct key_counter));
+TRANSFERS_ALL_OF(machine, 783 + TABLE_COUNT * sizeof(struct key_counter));
 
 static void transfer_parts(struct transfer *transfer)
 {

@@ -74,15 +74,6 @@ static void transfer_process(struct transfer *transfer, struct process *process)
     }
 }
 
-static struct process *merged_parent(const struct process *process)
-{
-    struct process *parent = process->parent;
-    while (parent && parent->merged_into) {
-        parent = parent->merged_into;
-    }
-    return parent;
-}
-
 /* Nothing is left of a parent that has ended but its id, nor of a merged one but where it went. */
 static void transfer_parent(struct transfer *transfer, struct process *process)
 {
@@ -90,7 +81,7 @@ static void transfer_parent(struct transfer *transfer, struct process *process)
     if (!codec_flag(codec, process->parent != NULL)) {
         return;
     }
-    struct process *saved = merged_parent(process);
+    struct process *saved = process_resolve(process->parent);
     bool was_merged = codec_flag(codec, saved != process->parent);
     struct process *parent = codec_link(codec, &transfer->processes, saved);
     int64_t ended_id = parent ? UNKNOWN : codec_number(codec, saved ? saved->id : UNKNOWN);
@@ -108,16 +99,6 @@ static void transfer_parent(struct transfer *transfer, struct process *process)
         process->parent = process_new(UNKNOWN);
         process->parent->merged_into = parent;
     }
-}
-
-/* A pid that one of them learns is passed up the whole line. */
-static bool has_few_pidless_ancestors(const struct process *process)
-{
-    size_t count = 0;
-    for (; process && !is_known(process->pid) && count < MAX_LOADED_ANCESTORS; count++) {
-        process = merged_parent(process);
-    }
-    return count < MAX_LOADED_ANCESTORS;
 }
 
 static void list_processes(struct links *processes, const struct machine *machine)
@@ -148,9 +129,5 @@ void transfer_processes(struct transfer *transfer)
     }
     for (size_t i = 0; i < processes->objects.count; i++) {
         transfer_parent(transfer, processes->objects.items[i]);
-    }
-    for (size_t i = 0; codec->is_loading && !codec->has_failed && i < processes->objects.count;
-         i++) {
-        codec_require(codec, has_few_pidless_ancestors(processes->objects.items[i]));
     }
 }

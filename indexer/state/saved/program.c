@@ -1,7 +1,8 @@
 /* Saves and loads spans, lock waits, address spaces and heaps. */
 #include "indexer/state/program/blocks.h"
 #include "indexer/state/program/mappings.h"
-#include "indexer/state/program/spans.h"
+
+#include "indexer/state/limits.h"
 #include "indexer/state/saved/transfer.h"
 
 static void transfer_split(struct transfer *transfer, struct time_split *split)
@@ -37,6 +38,7 @@ void transfer_thread_program(struct transfer *transfer, struct thread *thread)
         transfer_span(transfer, ARRAY_AT(thread->spans, depth));
     }
     TRANSFER_FLAG(codec, thread->has_lost_callers);
+    transfer_inherited(transfer, &thread->inherited_bytes);
     transfer_split(transfer, &thread->time_in_spans);
     transfer_stack_id(transfer, &thread->stack_id);
     transfer_time(transfer, &thread->heap_call_ts);
@@ -90,7 +92,7 @@ static void transfer_waiting_frames(struct transfer *transfer, struct address_sp
     }
 }
 
-TRANSFERS_ALL_OF(address_space, 76);
+TRANSFERS_ALL_OF(address_space, 84);
 
 static void transfer_address_space(struct transfer *transfer, struct process *process)
 {
@@ -102,6 +104,7 @@ static void transfer_address_space(struct transfer *transfer, struct process *pr
     }
     transfer_mappings(transfer, process->space);
     transfer_waiting_frames(transfer, process->space);
+    transfer_inherited(transfer, &process->space->inherited_bytes);
     TRANSFER_WITHIN(transfer->codec, process->space->dumper_id, 0,
                     transfer->machine->last_thread_id);
 }
@@ -144,7 +147,7 @@ static void *transfer_block_at(void *transfer, uint64_t address, void *value)
 }
 
 TRANSFERS_ALL_OF(displaced, 68);
-TRANSFERS_ALL_OF(heap, 96);
+TRANSFERS_ALL_OF(heap, 112);
 
 static void transfer_heap(struct transfer *transfer, struct heap **owned)
 {
@@ -158,6 +161,7 @@ static void transfer_heap(struct transfer *transfer, struct heap **owned)
     struct heap *heap = *owned;
     links_add(&transfer->heaps, heap);
     transfer_time(transfer, &heap->forked_ts);
+    transfer_inherited(transfer, &heap->inherited_bytes);
     codec_map(codec, &heap->blocks, transfer_block_at, transfer);
     int64_t count = codec_number_within(codec, (int64_t)heap->displaced.count, 0, MAX_DISPLACED);
     for (int64_t i = 0; i < count; i++) {
@@ -168,12 +172,12 @@ static void transfer_heap(struct transfer *transfer, struct heap **owned)
     }
 }
 
-static bool may_inherit(const struct heap *heir, const struct heap *source)
+static bool is_in_line(const struct heap *heap, const struct heap *line)
 {
-    for (size_t count = 0; source && source != heir && count < MAX_LOADED_ANCESTORS; count++) {
-        source = source->source;
+    while (line && line != heap) {
+        line = line->source;
     }
-    return source == NULL;
+    return line != NULL;
 }
 
 static void transfer_source(struct transfer *transfer, struct heap *heir)
@@ -184,7 +188,8 @@ static void transfer_source(struct transfer *transfer, struct heap *heir)
         return;
     }
     transfer_order(transfer, &heir->inherits_before, 0);
-    if (codec->is_loading && codec_require(codec, may_inherit(heir, source))) {
+    if (codec->is_loading && codec_require(codec, heap_line_length(source) < MAX_HEAP_ANCESTORS &&
+                                                      !is_in_line(heir, source))) {
         heir->source = source;
         LIST_INSERT_HEAD(&source->heirs, heir, among_heirs);
     }

@@ -118,7 +118,7 @@ void transfer_idle_thread(struct transfer *transfer, struct thread *thread)
     }
 }
 
-TRANSFERS_ALL_OF(thread, 740);
+TRANSFERS_ALL_OF(thread, 748);
 
 void transfer_live_thread(struct transfer *transfer, struct thread *thread)
 {
@@ -151,12 +151,12 @@ void enlist_threads(struct transfer *transfer)
 {
     struct machine *machine = transfer->machine;
     void **threads = transfer->threads.objects.items;
-    machine->thread_count = transfer->threads.objects.count;
-    if (machine->thread_count > 0) {
-        qsort(threads, machine->thread_count, sizeof *threads, compare_ids);
+    size_t count = transfer->threads.objects.count;
+    if (count > 0) {
+        qsort(threads, count, sizeof *threads, compare_ids);
     }
     uint32_t previous_id = 0;
-    for (size_t i = 0; i < machine->thread_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct thread *thread = threads[i];
         codec_require(transfer->codec, thread->id > previous_id);
         previous_id = thread->id;

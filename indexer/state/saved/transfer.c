@@ -1,5 +1,7 @@
 #include "indexer/state/saved/transfer.h"
 
+#include "indexer/state/limits.h"
+
 /* As its age, which is shorter. `least_age` is -1 where that stands for UNKNOWN. */
 static void transfer_age(struct transfer *transfer, int64_t *ts, int64_t least_age)
 {
@@ -24,6 +26,15 @@ void transfer_optional_time(struct transfer *transfer, int64_t *ts)
 void transfer_duration(struct transfer *transfer, int64_t *dur)
 {
     TRANSFER_WITHIN(transfer->codec, *dur, 0, transfer->machine->now);
+}
+
+void transfer_inherited(struct transfer *transfer, size_t *account)
+{
+    size_t *total = &transfer->machine->inherited_bytes;
+    TRANSFER_WITHIN(transfer->codec, *account, 0, (int64_t)(MAX_INHERITED_BYTES - *total));
+    if (transfer->codec->is_loading) {
+        *total += *account;
+    }
 }
 
 TRANSFERS_ALL_OF(row_key, 24);

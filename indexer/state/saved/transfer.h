@@ -12,8 +12,6 @@
 enum {
     /* Of 32-bit ids, with room to count on. */
     MAX_LOADED_ID = INT32_MAX,
-    /* Of processes that know no pid, and of heaps that inherit: each use walks the whole line. */
-    MAX_LOADED_ANCESTORS = 4096,
 };
 
 struct transfer {
@@ -26,6 +24,9 @@ struct transfer {
 void transfer_time(struct transfer *transfer, int64_t *ts);
 void transfer_optional_time(struct transfer *transfer, int64_t *ts);
 void transfer_duration(struct transfer *transfer, int64_t *dur);
+
+/* An account of may_inherit(), from which the machine's total is derived. */
+void transfer_inherited(struct transfer *transfer, size_t *account);
 
 /* A loaded key has the order -1. */
 void transfer_key(struct transfer *transfer, struct row_key *key);
