@@ -332,6 +332,12 @@ static void add_program_capability(const struct program_capability *capability,
                                    const struct recorded *recorded, struct row_batch *rows)
 {
     enum recorder recorder = recorded->dialect->recorder;
+    /* No kernel trace can be merged with an experiment, so markers are no help to one. */
+    if (recorder == RECORDER_GPROFNG && capability->kinds == KIND(ACTION_SPAN_ENTRY)) {
+        add_row(rows, capability->name, false, "function entries, which gprofng does not record",
+                NULL);
+        return;
+    }
     const char *commands = recorder == RECORDER_LTTNG && capability->with_lttng
                                ? capability->with_lttng
                                : capability->otherwise;

@@ -85,6 +85,7 @@ static void cpu_time_is_as_in_the_function_report(void **state)
                 "gprofng 2.40.00|2|6.1.0-50-cloud-amd64|x86_64");
     expect_rows(db, "SELECT how_to_record FROM capabilities WHERE name = 'file_io'",
                 "gprofng collect app -i on PROGRAM");
+    expect_rows(db, "SELECT count(*) FROM capabilities WHERE how_to_record GLOB 'trace-cmd*'", "0");
 }
 
 /* Both count the block of 301 bytes that leak_grown() resized, as its realloc does not name it. */
