@@ -1,14 +1,12 @@
 #include "shell/progress.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "shell/display.h"
-
-#define ERASE_TO_END "\033[K"
+#include "shell/message.h"
 
 enum {
     REDRAW_NS = 100 * 1000 * 1000,
@@ -82,7 +80,7 @@ void progress_update(struct progress_bar *bar, const struct index_progress *prog
     size_t width = terminal_at(STDERR_FILENO).width;
     struct buffer line = {0};
     progress_append_line(&line, progress, elapsed_ns, width > 0 ? width - 1 : 0);
-    fprintf(stderr, "\r%s" ERASE_TO_END, buffer_string(&line));
+    print_status("%s", buffer_string(&line));
     buffer_free(&line);
     bar->is_showing = true;
     bar->shows_finishing = progress->is_finishing;
@@ -91,8 +89,6 @@ void progress_update(struct progress_bar *bar, const struct index_progress *prog
 
 void progress_clear(struct progress_bar *bar)
 {
-    if (bar->is_showing) {
-        fputs("\r" ERASE_TO_END, stderr);
-        bar->is_showing = false;
-    }
+    clear_status();
+    bar->is_showing = false;
 }

@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "shell/display.h"
 #include "shell/message.h"
-#include "shell/progress.h"
 
 enum {
     STEPS_PER_CHECK = 2000,
@@ -18,7 +18,8 @@ static volatile sig_atomic_t is_cancelled;
 static struct {
     sqlite3 *connection;
     struct sigaction replaced;
-    struct progress_bar clock;
+    bool is_shown;
+    int64_t start_ns;
     int64_t next_drawing_ns;
     bool is_mid_line; /* the results so far end in the line that would be drawn over */
 } activity;
@@ -46,9 +47,8 @@ void activity_unwatch(void)
 static int show_progress(void *unused)
 {
     (void)unused;
-    int64_t elapsed_ns = progress_elapsed_ns(&activity.clock);
-    if (activity.clock.is_enabled && !activity.is_mid_line &&
-        elapsed_ns >= activity.next_drawing_ns) {
+    int64_t elapsed_ns = monotonic_ns() - activity.start_ns;
+    if (activity.is_shown && !activity.is_mid_line && elapsed_ns >= activity.next_drawing_ns) {
         print_status("%c working, %.1f s; Ctrl-C cancels", "|/-\\"[elapsed_ns / REDRAW_NS % 4],
                      (double)elapsed_ns / 1e9);
         activity.next_drawing_ns = elapsed_ns + REDRAW_NS;
@@ -61,7 +61,7 @@ static ssize_t write_to_screen(void *is_terminal, const char *bytes, size_t leng
     clear_status();
     if (is_terminal && length > 0) {
         activity.is_mid_line = bytes[length - 1] != '\n';
-        activity.next_drawing_ns = progress_elapsed_ns(&activity.clock) + QUIET_NS;
+        activity.next_drawing_ns = monotonic_ns() - activity.start_ns + QUIET_NS;
     }
     size_t written = fwrite(bytes, 1, length, stdout);
     return fflush(stdout) == 0 ? (ssize_t)written : 0;
@@ -76,7 +76,8 @@ FILE *activity_open_screen(void)
 void activity_begin(void)
 {
     is_cancelled = 0;
-    activity.clock = progress_start(true);
+    activity.is_shown = terminal_at(STDERR_FILENO).has_control;
+    activity.start_ns = monotonic_ns();
     activity.next_drawing_ns = QUIET_NS;
     sqlite3_progress_handler(activity.connection, STEPS_PER_CHECK, show_progress, NULL);
 }
@@ -86,7 +87,7 @@ void activity_end(void)
     sqlite3_progress_handler(activity.connection, 0, NULL, NULL);
     if (activity.is_mid_line) {
         fputc('\n', stderr);
-    } else if (is_cancelled && activity.clock.is_enabled) {
+    } else if (is_cancelled && activity.is_shown) {
         print_status("%s", ""); /* over the ^C that the terminal echoed */
     }
     clear_status();

@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "shell/database.h"
 #include "shell/interactive/activity.h"
 #include "shell/interactive/dot_commands.h"
 #include "shell/message.h"
-#include "shell/progress.h"
 #include "shell/sql/runner.h"
 
 enum {
@@ -161,7 +161,7 @@ bool shell_execute(struct shell *shell, const struct input *input, char *entry, 
     shell->output.stream = file ? file : shell->screen;
     shell->output.style = output_style_for(&shell->format, file ? fileno(file) : STDOUT_FILENO);
     shell->error_has_place = false;
-    const struct progress_bar clock = progress_start(false);
+    int64_t start_ns = monotonic_ns();
     bool is_timed = true;
     bool done = database_catch_up(shell->session.connection, error) &&
                 (is_dot_command(entry) ? dot_execute(shell, entry, &is_timed, error)
@@ -169,7 +169,7 @@ bool shell_execute(struct shell *shell, const struct input *input, char *entry, 
     database_let_go(shell->session.connection);
     redirection_settle(&shell->redirection, done);
     if (done && is_timed && shell->shows_times) {
-        print_note("Time: %s", duration_format(progress_elapsed_ns(&clock)).text);
+        print_note("Time: %s", duration_format(monotonic_ns() - start_ns).text);
     }
     if (!done && input->source && !shell->error_has_place) {
         error_wrap(error, "%s, line %zu", input->source, input->lines_before + 1);
