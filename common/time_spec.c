@@ -455,8 +455,9 @@ static bool format_in_unit(struct time_text *out, const char *sign, wide_ns ns, 
     for (int decimals = 2, scale = 100; decimals >= 0; decimals--, scale /= 10) {
         wide_ns digits = (ns * scale + unit / 2) / unit;
         if (digits < 1000) {
-            snprintf(out->text, sizeof out->text, "%s%.*f %s", sign, decimals,
-                     (double)digits / scale, name);
+            /* %f would follow the locale of a program that has loaded the extension. */
+            snprintf(out->text, sizeof out->text, "%s%d%s%.*d %s", sign, (int)digits / scale,
+                     decimals ? "." : "", decimals, (int)digits % scale, name);
             return true;
         }
     }

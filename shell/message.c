@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "common/memory.h"
@@ -56,6 +57,15 @@ void print_note(const char *format, ...)
     va_end(arguments);
 }
 
+static bool is_inert(const char *word)
+{
+    struct buffer inert = {0};
+    append_inert_text(&inert, text_of(word));
+    bool is_same = inert.length == strlen(word);
+    buffer_free(&inert);
+    return is_same;
+}
+
 char *shell_quote(const char *word)
 {
     static const char plain[] =
@@ -63,14 +73,26 @@ char *shell_quote(const char *word)
     if (*word && !word[strspn(word, plain)]) {
         return xstrdup(word);
     }
+    bool has_escapes = !is_inert(word);
     struct buffer quoted = {0};
-    buffer_append_char(&quoted, '\'');
+    buffer_append_string(&quoted, has_escapes ? "$'" : "'");
     for (; *word; word++) {
-        if (*word == '\'') {
-            buffer_append_string(&quoted, "'\\'");
+        if (has_escapes && !strchr(plain, *word)) {
+            buffer_printf(&quoted, "\\x%02x", (unsigned char)*word);
+        } else if (*word == '\'') {
+            buffer_append_string(&quoted, "'\\''");
+        } else {
+            buffer_append_char(&quoted, *word);
         }
-        buffer_append_char(&quoted, *word);
     }
     buffer_append_char(&quoted, '\'');
     return buffer_release(&quoted);
+}
+
+char *shell_quote_path(const char *path)
+{
+    char *argument = xasprintf("%s%s", *path == '-' ? "./" : "", path);
+    char *quoted = shell_quote(argument);
+    free(argument);
+    return quoted;
 }

@@ -13,5 +13,8 @@ PRINTF_LIKE(1) void print_note(const char *format, ...);
 PRINTF_LIKE(1) void print_status(const char *format, ...);
 void clear_status(void);
 
-/* The word as a shell would need it typed, for a command to copy. The caller frees it. */
+/* The word as a shell needs it typed, and inert, for a command to copy. The caller frees it. */
 char *shell_quote(const char *word);
+
+/* The same for a file, which must not read as an option. */
+char *shell_quote_path(const char *path);

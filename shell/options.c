@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "shell/display.h"
 #include "shell/suggestion.h"
@@ -113,6 +114,9 @@ static bool refuse_unknown(const struct syntax *syntax, const char *word, struct
         suggestion_consider(&suggestion, option->name);
     }
     error_set(error, "unknown option %.*s", (int)strcspn(word, "="), word);
+    if (access(word, F_OK) == 0) {
+        return error_set(error, "%s; did you mean the file ./%s?", error->message, word);
+    }
     suggestion_add_to(&suggestion, "--", error);
     return false;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/sql.h"
 #include "common/time_spec.h"
 #include "shell/display.h"
 #include "shell/message.h"
@@ -36,18 +37,12 @@ static int64_t for_each_row(struct page *page, const char *sql,
     if (page->has_failed) {
         return 0;
     }
-    sqlite3_stmt *row = NULL;
+    sqlite3_stmt *row = sql_prepare(page->connection, page->error, "%s", sql);
     int64_t count = 0;
-    int status = sqlite3_prepare_v2(page->connection, sql, -1, &row, NULL);
-    while (row && (status = sqlite3_step(row)) == SQLITE_ROW) {
+    for (; row && sqlite3_step(row) == SQLITE_ROW; count++) {
         show(page, row);
-        count++;
     }
-    if (status != SQLITE_DONE) {
-        error_set(page->error, "%s", sqlite3_errmsg(page->connection));
-        page->has_failed = true;
-    }
-    sqlite3_finalize(row);
+    page->has_failed = !sql_finish(row, row != NULL, page->error);
     return count;
 }
 
@@ -58,7 +53,7 @@ static bool is_known(sqlite3_stmt *row, int column)
 
 static const char *text_at(sqlite3_stmt *row, int column)
 {
-    const char *text = (const char *)sqlite3_column_text(row, column);
+    const char *text = sql_text(row, column);
     return text ? text : UNKNOWN;
 }
 
@@ -244,16 +239,13 @@ static void show_count(struct page *page, sqlite3_stmt *row)
 static void put_counts(struct page *page)
 {
     put_heading(page, "Counts");
-    for_each_row(
-        page,
-        "SELECT 'events read', events FROM trace UNION ALL "
-        "SELECT 'processes', nullif(" SIZE_OF(
-            "processes") ", 0) UNION ALL "
-                         "SELECT 'threads', nullif(" SIZE_OF(
-                             "threads") ", 0) UNION ALL "
-                                        "SELECT name, count FROM relation_counts "
-                                        "WHERE count > 0 AND name NOT IN ('processes', 'threads')",
-        show_count);
+    for_each_row(page, "SELECT 'events read', events FROM trace", show_count);
+    for_each_row(page, "SELECT 'processes', nullif(" SIZE_OF("processes") ", 0)", show_count);
+    for_each_row(page, "SELECT 'threads', nullif(" SIZE_OF("threads") ", 0)", show_count);
+    for_each_row(page,
+                 "SELECT name, count FROM relation_counts"
+                 " WHERE count > 0 AND name NOT IN ('processes', 'threads')",
+                 show_count);
     /* These get no 0, since their events may never have been recorded. */
     for_each_row(page,
                  "SELECT 'no rows in', names FROM (SELECT group_concat(name, ', ') AS names "
@@ -447,10 +439,8 @@ bool overview_append_summary(struct buffer *out, sqlite3 *connection, const char
         " group_concat(name, ', ') FILTER (WHERE NOT available) AS lacked,"
         " avg(available) AS share FROM capabilities) WHERE lacked IS NOT NULL",
         show_line);
-    char *quoted = shell_quote(path);
-    buffer_append_string(out, *path == '-' ? "Next: tracelite info ./" : "Next: tracelite info ");
-    append_inert_text(out, text_of(quoted));
-    buffer_append_char(out, '\n');
+    char *quoted = shell_quote_path(path);
+    buffer_printf(out, "Next: tracelite info %s\n", quoted);
     free(quoted);
     return !page.has_failed;
 }

@@ -76,7 +76,7 @@ bool analysis_list(struct output *output, struct session *session, struct error 
     is_listed = output_end(output, is_listed, error);
     output->presentation = NULL;
     if (is_listed && presentation.hidden_count > 0) {
-        print_message("an analysis with --help gives its parameters");
+        print_message("--help after the name of an analysis gives its parameters");
     }
     return is_listed;
 }

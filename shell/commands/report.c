@@ -92,7 +92,7 @@ static bool open_source(struct source *source, struct session *session, struct e
 static char *command_for(const char *path, bool is_redacted)
 {
     const char *slash = strrchr(path, '/');
-    char *name = shell_quote(is_redacted ? "FILE.db" : slash ? slash + 1 : path);
+    char *name = shell_quote_path(is_redacted ? "FILE.db" : slash ? slash + 1 : path);
     char *command = xasprintf("tracelite report %s%s", name, is_redacted ? " --redact" : "");
     free(name);
     return command;

@@ -19,7 +19,7 @@ bool check_database_first(const char *command, const word_list *arguments, struc
         access(arguments->items[0], F_OK) == 0 || access(arguments->items[1], F_OK) != 0) {
         return true;
     }
-    char *database = shell_quote(arguments->items[1]);
+    char *database = shell_quote_path(arguments->items[1]);
     char *other = shell_quote(arguments->items[0]);
     error_set(error, "the database comes first; did you mean %s %s %s?", command, database, other);
     free(database);

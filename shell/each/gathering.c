@@ -122,7 +122,9 @@ static bool take_rows(struct gathering *gathering, const char *path, struct spoo
     struct output *output = &gathering->output;
     size_t count = spool->row.count;
     struct datum *values = xcalloc(count + 1, sizeof *values);
-    values[0] = (struct datum){DATUM_TEXT, .bytes = text_of(path)};
+    struct buffer source = {0};
+    append_valid_text(&source, text_of(path));
+    values[0] = (struct datum){DATUM_TEXT, .bytes = {source.data, source.length}};
     bool is_well = spool_read(spool, error);
     while (is_well && spool->row.count > 0) {
         memcpy(values + 1, spool->row.items, count * sizeof *values);
@@ -131,6 +133,7 @@ static bool take_rows(struct gathering *gathering, const char *path, struct spoo
                   spool_read(spool, error);
     }
     free(values);
+    buffer_free(&source);
     /* The next file may be slow, and a reader that has had enough should end us before it. */
     return is_well && write_results(output->stream, &output->pending, error);
 }

@@ -13,7 +13,7 @@ void completion_offer(struct completion *completion, const char *name, const cha
     char *choice = xasprintf("%s%s", name, suffix);
     struct buffer inert = {0};
     append_inert_text(&inert, text_of(choice));
-    if (inert.length == strlen(choice) &&
+    if (*choice && inert.length == strlen(choice) &&
         strncasecmp(choice, completion->word.data, completion->word.length) == 0) {
         *ARRAY_ADD(completion->choices) = choice;
     } else {

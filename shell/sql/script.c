@@ -54,12 +54,19 @@ static bool convert_to_utf8(struct buffer *file, const char *encoding, struct er
     return done || error_set(error, "it is not valid %s at byte %zu", encoding, offset);
 }
 
+/* Files that were joined have a mark at the start of each. */
+static bool is_mark(const char *at, const struct buffer *before)
+{
+    return starts_with(at, UTF8_BOM) &&
+           (before->length == 0 || before->data[before->length - 1] == '\n');
+}
+
 /* A NUL would silently end the SQL, and text in another encoding would silently match nothing. */
 static bool clean_text(struct buffer *file, struct buffer *out, struct error *error)
 {
     const char *text = buffer_string(file);
     size_t line = 1;
-    for (size_t at = starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0; at < file->length;) {
+    for (size_t at = 0; at < file->length;) {
         size_t length = utf8_character_length(text + at, file->length - at);
         if (text[at] == '\0') {
             return error_set(error,
@@ -75,7 +82,7 @@ static bool clean_text(struct buffer *file, struct buffer *out, struct error *er
             length = starts_with(text + at, "\r\n") ? 2 : 1;
             buffer_append_char(out, '\n');
             line++;
-        } else {
+        } else if (!is_mark(text + at, out)) {
             buffer_append(out, text + at, length);
         }
         at += length;
