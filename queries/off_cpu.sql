@@ -13,7 +13,9 @@
  * bars: total_dur
  * spare: max_dur
  */
-SELECT tid, thread_name, state, syscall, sum(full_ts = ts) AS times, sum(dur) AS total_dur,
+SELECT (SELECT tid FROM threads WHERE id = thread_id) AS tid,
+       (SELECT name FROM threads WHERE id = thread_id) AS thread_name,
+       state, syscall, sum(full_ts = ts) AS times, sum(dur) AS total_dur,
        max(iif(status = 'complete', full_dur, NULL)) AS max_dur,
        sum(iif(status = 'lost', dur, 0)) AS lost_dur
 FROM thread_states_in(window_start(), window_end())
