@@ -38,6 +38,19 @@ static bool check_point(const struct graft *graft, struct error *error)
     return is_same;
 }
 
+/* A view could take for ever to read, while signals are held back. */
+static bool check_tables(sqlite3 *db, struct error *error)
+{
+    sqlite3_stmt *view = sql_prepare(
+        db, error,
+        "SELECT name FROM main.sqlite_schema WHERE lower(type) = 'view' AND lower(name) IN"
+        " (SELECT lower(name) FROM scratch.sqlite_schema WHERE type = 'table')");
+    bool is_sound =
+        view && (sqlite3_step(view) != SQLITE_ROW ||
+                 error_set(error, "a view stands in for its table %s", sql_text(view, 0)));
+    return sql_finish(view, is_sound, error);
+}
+
 /* Their definitions are about to be replaced, which would undo a user's ALTER TABLE. */
 static bool check_definitions(const struct graft *graft, struct error *error)
 {
@@ -160,9 +173,10 @@ static bool apply(const void *context, struct error *error)
 {
     const struct graft *graft = context;
     sqlite3 *db = graft->db;
-    return check_in_place(db, error) && format_migrate(db, error) && check_point(graft, error) &&
-           renew_event_tables(graft, error) && provisional_remove(graft->replaced, db, error) &&
-           copy_rows(graft, error) && provisional_rename_threads(graft->replaced, db, error) &&
+    return check_in_place(db, error) && format_migrate(db, error) && check_tables(db, error) &&
+           check_point(graft, error) && renew_event_tables(graft, error) &&
+           provisional_remove(graft->replaced, db, error) && copy_rows(graft, error) &&
+           provisional_rename_threads(graft->replaced, db, error) &&
            renew_index_statistics(graft, error) &&
            sql_run(db, error,
                    "DELETE FROM main.resume_point;"

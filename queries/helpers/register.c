@@ -10,6 +10,13 @@ sqlite3_stmt *helpers_prepare(struct helpers *helpers, const char *sql, struct e
     return statement;
 }
 
+/* Cleaning up has overwritten the last code, but an interrupt stops every new statement too. */
+int failure_code(sqlite3 *db)
+{
+    return sqlite3_exec(db, "SELECT 1", NULL, NULL, NULL) == SQLITE_INTERRUPT ? SQLITE_INTERRUPT
+                                                                              : SQLITE_ERROR;
+}
+
 bool helpers_are_compiling(const struct helpers *helpers)
 {
     return helpers->compiling > 0;

@@ -13,9 +13,10 @@ static bool has_null(int count, sqlite3_value **arguments)
     return false;
 }
 
-static void give_error(sqlite3_context *context, const struct error *error)
+void give_error(sqlite3_context *context, const struct error *error)
 {
     sqlite3_result_error(context, error->message, -1);
+    sqlite3_result_error_code(context, failure_code(sqlite3_context_db_handle(context)));
 }
 
 static bool read_number(sqlite3_context *context, sqlite3_value *value)

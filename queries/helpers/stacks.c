@@ -133,7 +133,7 @@ void format_stack(sqlite3_context *context, int count, sqlite3_value **arguments
     }
     end_run(&stack);
     if (!sql_finish(frame, frame != NULL, &error)) {
-        sqlite3_result_error(context, error.message, -1);
+        give_error(context, &error);
     } else if (stack.text.length > 0) {
         sqlite3_result_text(context, buffer_release(&stack.text), -1, free);
     }

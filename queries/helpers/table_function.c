@@ -36,8 +36,7 @@ static int fail(struct table *table, const struct error *error)
 {
     sqlite3_free(table->base.zErrMsg);
     table->base.zErrMsg = sqlite3_mprintf("%s: %s", table->module.function->name, error->message);
-    return sqlite3_errcode(table->module.helpers->db) == SQLITE_INTERRUPT ? SQLITE_INTERRUPT
-                                                                          : SQLITE_ERROR;
+    return failure_code(table->module.helpers->db);
 }
 
 static int disconnect(sqlite3_vtab *base)

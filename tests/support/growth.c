@@ -1,5 +1,8 @@
 #include "tests/support/growth.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #include <glob.h>
 
 #include "common/io.h"
@@ -60,6 +63,27 @@ static struct buffer bytes_of(const char *path)
     struct error error;
     assert_true(read_file(path, MAX_FILE_BYTES, &bytes, &error));
     return bytes;
+}
+
+/* A script's trace takes its identity from the folder that it is written in. */
+static const char *part(const char *name, const char *script)
+{
+    const char *path = scratch_path(name);
+    if (access(path, F_OK) != 0) {
+        write_script_to(scratch_path("part"), script);
+        assert_int_equal(rename(scratch_path("part"), path), 0);
+    }
+    return path;
+}
+
+const char *first_part(void)
+{
+    return part("first-part", "0 cpu0 sw 0>10; 100 cpu0 sw 10>11; 200 cpu0 sw 11>10");
+}
+
+const char *second_part(void)
+{
+    return part("second-part", "300 cpu0 sw 10>12; 400 cpu0 sw 12>10");
 }
 
 const char *copy_of_file(const char *path, const char *name)

@@ -14,6 +14,10 @@ void expect_same_as_whole(const char *path, const char *whole_path);
 const char *rotated_chunk(size_t number);
 const char *rotated_session(void);
 
+/* Two parts of one small recording: three switches from 0 to 200, and two from 300 to 400. */
+const char *first_part(void);
+const char *second_part(void);
+
 /* Gives the path of a copy with this name in the scratch folder. */
 const char *copy_of_file(const char *path, const char *name);
 
