@@ -128,7 +128,6 @@ static bool encode_rows(void *context, struct pipeline_turn *turn, struct error 
 
 static bool encode_events(void *context, struct pipeline_turn *turn, struct error *error)
 {
-    (void)error;
     const struct flow *flow = context;
     struct parcel *parcel = parcel_of(flow, turn->item);
     const struct replayed_events events = {&parcel->events, parcel->thread_ids,
@@ -136,8 +135,7 @@ static bool encode_events(void *context, struct pipeline_turn *turn, struct erro
     if (parcel->follows_point) {
         store_mark_events(flow->stages->store);
     }
-    store_add_events(flow->stages->store, &events, &parcel->pages);
-    return true;
+    return store_add_events(flow->stages->store, &events, &parcel->pages, error);
 }
 
 static bool encode_indexes(void *context, struct pipeline_turn *turn, struct error *error)

@@ -214,8 +214,8 @@ static inline struct event_layout *layout_of(struct event_store *store,
     return event_tables_add_layout(tables, type, store->options->kept_events);
 }
 
-void event_store_add(struct event_store *store, const struct replayed_events *events,
-                     struct page_run *run)
+bool event_store_add(struct event_store *store, const struct replayed_events *events,
+                     struct page_run *run, struct error *error)
 {
     const struct event_batch *batch = events->batch;
     const int64_t from_ts = store->options->from_ts;
@@ -233,7 +233,10 @@ void event_store_add(struct event_store *store, const struct replayed_events *ev
             continue;
         }
         if (!layout->id) {
-            event_tables_keep_layout(&store->tables, layout, store->all_events->page_size);
+            if (!event_tables_keep_layout(&store->tables, layout, store->all_events->page_size,
+                                          error)) {
+                return false;
+            }
             layout->shape = shape_of(layout);
         }
         const struct stored_event stored = {
@@ -248,6 +251,7 @@ void event_store_add(struct event_store *store, const struct replayed_events *ev
             add_any_row(store, layout, &stored, run);
         }
     }
+    return true;
 }
 
 void event_store_load(struct event_store *store, struct codec *codec, const struct catalog *catalog)

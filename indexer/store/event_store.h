@@ -17,8 +17,8 @@ void event_store_init(struct event_store *store, const struct store_options *opt
                       size_t page_size);
 void event_store_free(struct event_store *store);
 
-void event_store_add(struct event_store *store, const struct replayed_events *events,
-                     struct page_run *run);
+bool event_store_add(struct event_store *store, const struct replayed_events *events,
+                     struct page_run *run, struct error *error);
 
 /* Goes on from what event_tables_save() wrote. */
 void event_store_load(struct event_store *store, struct codec *codec,

@@ -7,8 +7,11 @@
 #include "indexer/store/store.h"
 
 enum {
-    /* SQLite's default limit is 2,000. Fields past this are in the whole payload alone. */
-    MAX_FIELD_COLUMNS = 1900,
+    /* SQLite's default limit is 2,000. Payload fields past the first are in `_fields` alone. */
+    MAX_PAYLOAD_COLUMNS = 1900,
+    MAX_FIELD_COLUMNS = 1990,
+    /* The time to prepare a query on `events` grows with the square of this. */
+    MAX_KEPT_LAYOUTS = 16384,
     /* json_object() takes 127 arguments. */
     MAX_JSON_OBJECT_FIELDS = 63,
     MAX_NAME_LENGTH = 200,
@@ -30,17 +33,21 @@ bool keeps_event(const char *selection, const char *name)
     return matches;
 }
 
-/* Enters a name in `taken`, unless it is there in any case. */
-static bool take_name(struct text_map *taken, const char *name)
+/* Enters a name in `taken`. If it was there in any case, gives the last suffix tried on it. */
+static unsigned *take_name(struct text_map *taken, const char *name)
 {
     char *lower = xstrdup(name);
     for (char *at = lower; *at; at++) {
         *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
     }
-    bool is_free = !text_map_get(taken, text_of(lower));
-    text_map_put(taken, text_of(lower), taken);
+    unsigned *suffix = text_map_get(taken, text_of(lower));
+    if (!suffix) {
+        unsigned *first = xmalloc(sizeof *first);
+        *first = 1;
+        text_map_put(taken, text_of(lower), first);
+    }
     free(lower);
-    return is_free;
+    return suffix;
 }
 
 /* A name of letters, digits and underscores that is not yet taken. The caller frees it. */
@@ -55,9 +62,10 @@ static char *take_safe_name(struct text_map *taken, const char *prefix, const ch
         buffer_append_char(&name, '_');
     }
     size_t stem = name.length;
-    for (unsigned suffix = 2; !take_name(taken, buffer_string(&name)); suffix++) {
+    unsigned *suffix = take_name(taken, buffer_string(&name));
+    for (bool is_taken = suffix; is_taken; is_taken = take_name(taken, buffer_string(&name))) {
         name.length = stem;
-        buffer_printf(&name, "_%u", suffix);
+        buffer_printf(&name, "_%u", ++*suffix);
     }
     return buffer_release(&name);
 }
@@ -122,15 +130,19 @@ static bool place_in_column(struct event_layout *layout, int32_t field_index)
 {
     struct event_table *table = layout->table;
     const struct field *field = field_index >= 0 ? &layout->type->fields[field_index] : NULL;
-    size_t column = 0;
+    bool is_new = field && !text_map_get(&table->field_names, text_of(field->name));
+    size_t column = is_new ? table->columns.count : 0;
     while (column < table->columns.count && (!column_suits(&table->columns.items[column], field) ||
                                              (column < layout->column_fields.count &&
                                               layout->column_fields.items[column] != NO_FIELD))) {
         column++;
     }
     if (column == table->columns.count) {
-        if (field && column >= MAX_FIELD_COLUMNS) {
+        if (field && column >= (field->is_context ? MAX_FIELD_COLUMNS : MAX_PAYLOAD_COLUMNS)) {
             return false;
+        }
+        if (field) {
+            text_map_put(&table->field_names, text_of(field->name), table);
         }
         char *name = field ? take_safe_name(&table->column_names, field->is_context ? "ctx_" : "",
                                             field->name)
@@ -144,9 +156,14 @@ static bool place_in_column(struct event_layout *layout, int32_t field_index)
     return true;
 }
 
-void event_tables_keep_layout(struct event_tables *tables, struct event_layout *layout,
-                              size_t page_size)
+bool event_tables_keep_layout(struct event_tables *tables, struct event_layout *layout,
+                              size_t page_size, struct error *error)
 {
+    if (tables->kept_layouts.count == MAX_KEPT_LAYOUTS) {
+        return error_set(
+            error, "the trace is over the limit of %d kinds of event; --events can keep fewer",
+            MAX_KEPT_LAYOUTS);
+    }
     if (!layout->table->tree) {
         begin_table(tables, layout->table, page_size);
     }
@@ -165,13 +182,17 @@ void event_tables_keep_layout(struct event_tables *tables, struct event_layout *
         }
     }
     for (uint32_t i = 0; i < type->field_count; i++) {
-        if (type->fields[i].is_context) {
-            place_in_column(layout, (int32_t)i);
+        if (type->fields[i].is_context && !place_in_column(layout, (int32_t)i)) {
+            return error_set(error,
+                             "the contexts of %s put its table over the limit of %d columns; "
+                             "--events can leave it out",
+                             type->name, MAX_FIELD_COLUMNS);
         }
     }
     if (layout->stores_payload) {
         place_in_column(layout, WHOLE_PAYLOAD);
     }
+    return true;
 }
 
 /* All else follows from the order in which names were first seen, and layouts first kept. */
@@ -214,7 +235,8 @@ void event_tables_load(struct event_tables *tables, struct codec *codec,
     for (size_t left = codec_count(codec, 0); left > 0; left--) {
         struct event_layout *layout = load_layout(tables, codec, catalog, selection);
         if (layout && codec_require(codec, layout->id == 0)) {
-            event_tables_keep_layout(tables, layout, page_size);
+            struct error excess;
+            codec_require(codec, event_tables_keep_layout(tables, layout, page_size, &excess));
         }
     }
 }
@@ -227,7 +249,8 @@ void event_tables_free(struct event_tables *tables)
             free(table->columns.items[column].name);
         }
         free(table->columns.items);
-        text_map_free(&table->column_names, NULL);
+        text_map_free(&table->column_names, free);
+        text_map_free(&table->field_names, NULL);
         tree_free(table->tree);
         free(table->name);
         free(table);
@@ -243,5 +266,5 @@ void event_tables_free(struct event_tables *tables)
     free(tables->by_type.items);
     free(tables->kept_layouts.items);
     text_map_free(&tables->by_event_name, NULL);
-    text_map_free(&tables->table_names, NULL);
+    text_map_free(&tables->table_names, free);
 }

@@ -32,6 +32,7 @@ struct event_table {
     uint64_t earlier_rows; /* before the resume point that this run began at */
     ARRAY(struct event_column) columns;
     struct text_map column_names; /* in lower case */
+    struct text_map field_names;  /* of those that have a column */
 };
 
 /* Which encoder a layout's rows can take, from the slowest. */
@@ -64,9 +65,10 @@ struct event_tables {
 struct event_layout *event_tables_add_layout(struct event_tables *tables,
                                              const struct event_type *type, const char *selection);
 
-/* Before its first event is stored: gives the layout an id, a table and columns. */
-void event_tables_keep_layout(struct event_tables *tables, struct event_layout *layout,
-                              size_t page_size);
+/* Before its first event is stored: gives the layout an id, a table and columns, up to the limits.
+ */
+bool event_tables_keep_layout(struct event_tables *tables, struct event_layout *layout,
+                              size_t page_size, struct error *error);
 
 static inline uint64_t event_table_rows(const struct event_table *table)
 {

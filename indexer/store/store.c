@@ -80,10 +80,10 @@ bool store_add_rows(struct store *store, const struct row_batch *rows, struct pa
     return row_store_add(&store->rows, rows, run, error) || fail(store, error);
 }
 
-void store_add_events(struct store *store, const struct replayed_events *events,
-                      struct page_run *run)
+bool store_add_events(struct store *store, const struct replayed_events *events,
+                      struct page_run *run, struct error *error)
 {
-    event_store_add(&store->events, events, run);
+    return event_store_add(&store->events, events, run, error);
 }
 
 void store_mark_events(struct store *store)

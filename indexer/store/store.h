@@ -41,8 +41,8 @@ struct store *store_create(const struct store_options *options, struct error *er
 /* These add the pages that they fill to `run`. */
 bool store_add_rows(struct store *store, const struct row_batch *rows, struct page_run *run,
                     struct error *error);
-void store_add_events(struct store *store, const struct replayed_events *events,
-                      struct page_run *run);
+bool store_add_events(struct store *store, const struct replayed_events *events,
+                      struct page_run *run, struct error *error);
 
 /*
  * These put the resume point before the next batch of each kind, in place of any earlier one. The
