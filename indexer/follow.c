@@ -24,6 +24,8 @@ enum {
     MAX_ATTEMPTS = 6,
     FIRST_RETRY_MS = 100,
     MAX_BARREN_CONNECTIONS = 3,
+    /* A relay takes a moment to notice that our last viewer has gone. */
+    MAX_REFUSALS = 50,
     MAX_REMEMBERED_WARNINGS = 1024,
 };
 
@@ -187,13 +189,14 @@ static bool follow_connection(struct follower *follower, struct viewer *viewer, 
 static bool follow_session(struct follower *follower, struct error *error)
 {
     const char *address = follower->index.traces[0];
+    unsigned patience = 0;
     for (unsigned barren = 0;;) {
         struct viewer viewer;
         if (!viewer_open(&viewer, address, error)) {
             return false;
         }
         bool done = follow_connection(follower, &viewer, error);
-        barren = viewer.news.follows_others ? 0 : barren + 1;
+        bool has_committed = viewer.news.follows_others;
         viewer_close(&viewer);
         if (!done || viewer.state == VIEWER_STOPPED) {
             return done;
@@ -202,7 +205,13 @@ static bool follow_session(struct follower *follower, struct error *error)
             note(follower, "The session has ended.");
             return true;
         }
-        if (viewer.state == VIEWER_FAILED || barren == MAX_BARREN_CONNECTIONS) {
+        if (viewer.state == VIEWER_TURNED_AWAY && patience-- > 0) {
+            poll(NULL, 0, TICK_MS);
+            continue;
+        }
+        barren = has_committed ? 0 : barren + 1;
+        patience = MAX_REFUSALS;
+        if (viewer.state != VIEWER_DERAILED || barren == MAX_BARREN_CONNECTIONS) {
             return error_set(error, "cannot follow %s: %s", address, viewer.cause.message);
         }
         error_set(error, "%s; connecting again, which leaves a gap", viewer.cause.message);

@@ -1,5 +1,6 @@
 /* index --follow on live sessions of a real relay daemon. */
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/programs/leaky.h"
@@ -113,6 +114,37 @@ static void an_interrupt_keeps_all_and_the_time_away_is_a_loss(void **state)
     lttng_finish();
 }
 
+static size_t times_attached(const struct follower *follower)
+{
+    size_t count = 0;
+    for (const char *at = file_text(follower->log); (at = strstr(at, "Attached")); at++) {
+        count++;
+    }
+    return count;
+}
+
+static void a_viewer_that_dies_is_replaced_and_the_gap_is_a_loss(void **state)
+{
+    (void)state;
+    struct follower follower = attach(start_session("again"), "again.db");
+    run_and_await(&follower, 1);
+    const char *children = formatted("/proc/%d/task/%d/children", follower.pid, follower.pid);
+    pid_t viewer = (pid_t)strtol(file_text(children), NULL, 10);
+    assert_true(viewer > 0);
+    assert_int_equal(kill(viewer, SIGKILL), 0);
+    follower_await_words(&follower, "connecting again, which leaves a gap");
+    for (unsigned polls = 0; times_attached(&follower) < 2;) {
+        assert_true(follower_is_running(&follower) && pause_patiently(&polls));
+    }
+    run_and_await(&follower, 2);
+    follower_end(&follower, SIGINT, 0);
+    expect_runs(&follower, 2);
+    expect_rows(open_database(follower.output),
+                "SELECT kind FROM data_issues WHERE detail LIKE '%not being followed'",
+                "lost_packets");
+    lttng_finish();
+}
+
 static void a_missing_session_or_relay_is_named(void **state)
 {
     (void)state;
@@ -156,6 +188,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_session_gives_the_rows_of_the_relays_stored_trace),
         cmocka_unit_test(an_interrupt_keeps_all_and_the_time_away_is_a_loss),
+        cmocka_unit_test(a_viewer_that_dies_is_replaced_and_the_gap_is_a_loss),
         cmocka_unit_test(a_missing_session_or_relay_is_named),
         cmocka_unit_test(a_dropped_connection_keeps_what_was_read),
     };

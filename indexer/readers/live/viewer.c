@@ -94,10 +94,15 @@ static enum viewer_state explain_failure(struct error *error)
     take_library_error(error);
     if (strstr(error->message, "already a viewer")) {
         error_set(error, "the session has a viewer already, and the relay allows only one");
-    } else if (strstr(error->message, "closed connection") || strstr(error->message, " Relay: ")) {
+        return VIEWER_TURNED_AWAY;
+    }
+    if (strstr(error->message, "closed connection") || strstr(error->message, " Relay: ")) {
         error_set(error, "the connection to the relay was lost");
     } else if (strstr(error->message, "timestamp is less than")) {
         error_set(error, "libbabeltrace2 gave up on a packet that came late");
+        return VIEWER_DERAILED;
+    } else if (strstr(error->message, "updating trace metadata")) {
+        error_set(error, "libbabeltrace2 gave up on the session's metadata");
         return VIEWER_DERAILED;
     }
     return VIEWER_FAILED;
@@ -137,9 +142,9 @@ static void prepare_child(pid_t parent)
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) {
         _exit(EXIT_FAILURE);
     }
-    /* The parent decides what Ctrl-C means. Without SA_RESTART, a stop ends a wait for the relay.
-     */
+    /* The parent decides what Ctrl-C means. */
     signal(SIGINT, SIG_IGN);
+    /* Without SA_RESTART, a stop ends a wait for the relay. */
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_stop}, NULL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
@@ -223,7 +228,7 @@ void viewer_receive(struct viewer *viewer, int milliseconds)
         move_bytes(viewer->fd, buffer_reserve(&bytes, length), length, false)) {
         take_report(viewer, (struct text){bytes.data, length});
     } else {
-        error_set(&viewer->cause, "libbabeltrace2 crashed");
+        error_set(&viewer->cause, "the process that runs libbabeltrace2 died");
         viewer->state = viewer->state == VIEWER_ATTACHED ? VIEWER_DERAILED : VIEWER_FAILED;
     }
     buffer_free(&bytes);

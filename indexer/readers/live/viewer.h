@@ -13,7 +13,8 @@ enum viewer_state {
     VIEWER_ATTACHED,
     VIEWER_STOPPED, /* as it was asked to; this and the following are final */
     VIEWER_SESSION_OVER,
-    VIEWER_DERAILED, /* the library gave up, but a new connection can go on */
+    VIEWER_DERAILED,    /* the library gave up, but a new connection can go on */
+    VIEWER_TURNED_AWAY, /* the session has a viewer */
     VIEWER_FAILED,
 };
 
@@ -21,7 +22,7 @@ struct viewer {
     pid_t child;
     int fd;
     enum viewer_state state;
-    struct error cause;    /* of the last two states */
+    struct error cause;    /* of the last three states */
     struct live_news news; /* gathers until live_news_clear() */
 };
 
