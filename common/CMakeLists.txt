@@ -9,6 +9,7 @@ add_library(tracelite_common STATIC
   map.c
   memory.c
   protobuf.c
+  remove_tree.c
   shared_file.c
   sql.c
   temporary.c

@@ -7,6 +7,7 @@
 
 #include "common/memory.h"
 #include "common/temporary.h"
+#include "common/watch.h"
 
 static const int requests[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGALRM,
                                SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
@@ -30,11 +31,16 @@ static void end_by_signal(int number)
     raise(number);
 }
 
-/* libelf and libbabeltrace2 map the files that they read. */
-static void end_for_lost_page(int number)
+/* libelf and libbabeltrace2 map the files that they read, and the second trusts their sizes. */
+static void end_by_crash(int number)
 {
-    (void)number;
-    end_abruptly("a trace or binary shrank, or its disk failed, while it was being read");
+    if (watch_has_shrunk()) {
+        end_abruptly("a file of the trace shrank while it was being read");
+    }
+    if (number == SIGBUS) {
+        end_abruptly("a trace or binary shrank, or its disk failed, while it was being read");
+    }
+    end_by_signal(number);
 }
 
 static void handle(int number, void (*handler)(int))
@@ -45,21 +51,21 @@ static void handle(int number, void (*handler)(int))
 }
 
 /* What nohup ignores stays ignored, and a sanitizer keeps its own handlers. */
-static void handle_if_fatal(const int *numbers, size_t count)
+static void handle_if_fatal(const int *numbers, size_t count, void (*handler)(int))
 {
     for (size_t i = 0; i < count; i++) {
         struct sigaction present;
         if (sigaction(numbers[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL) {
-            handle(numbers[i], end_by_signal);
+            handle(numbers[i], handler);
         }
     }
 }
 
 void end_cleanly_on_signals(void)
 {
-    handle_if_fatal(requests, COUNT_OF(requests));
-    handle_if_fatal(crashes, COUNT_OF(crashes));
-    handle(SIGBUS, end_for_lost_page);
+    handle_if_fatal(requests, COUNT_OF(requests), end_by_signal);
+    handle_if_fatal(crashes, COUNT_OF(crashes), end_by_crash);
+    handle(SIGBUS, end_by_crash);
     /* A file size limit then shows as a failed write, with a message. */
     signal(SIGXFSZ, SIG_IGN);
 }

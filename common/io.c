@@ -94,6 +94,6 @@ bool read_file(const char *path, size_t limit, struct buffer *out, struct error 
         return error_set_errno(error, "cannot open %s", path);
     }
     bool done = read_to_end(fd, path, limit, out, error);
-    close(fd);
+    watch_close(fd, path);
     return done;
 }

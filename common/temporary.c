@@ -15,6 +15,7 @@
 
 #include "common/ending.h"
 #include "common/memory.h"
+#include "common/remove_tree.h"
 #include "common/text.h"
 
 enum {
@@ -55,30 +56,6 @@ static void forget_and_free(char *path)
     if (!is_ending) {
         free(path);
     }
-}
-
-/* Uses system calls alone, since opendir() and nftw() allocate. Never follows a link. */
-static void remove_tree(int parent, const char *name)
-{
-    if (unlinkat(parent, name, 0) == 0 || unlinkat(parent, name, AT_REMOVEDIR) == 0) {
-        return;
-    }
-    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder < 0) {
-        return;
-    }
-    _Alignas(struct dirent64) char entries[1024];
-    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
-        for (ssize_t at = 0; at < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
-            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
-                remove_tree(folder, entry->d_name);
-            }
-            at += entry->d_reclen;
-        }
-    }
-    close(folder);
-    unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 /* The caller frees it. */
@@ -140,7 +117,9 @@ static void remove_leftovers(const char *path, const char *stem)
     }
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (is_left_over(dirfd(folder), entry->d_name, stem)) {
-            remove_tree(dirfd(folder), entry->d_name);
+            char *leftover = xasprintf("%s/%s", path, entry->d_name);
+            remove_tree(leftover);
+            free(leftover);
         }
     }
     closedir(folder);
@@ -152,14 +131,24 @@ static int create_file(const char *path)
     return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
+static int create_private_file(const char *path)
+{
+    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+static int make_folder(const char *path, mode_t mode)
+{
+    return remove_tree_prepare() ? mkdir(path, mode) : -1;
+}
+
 static int create_folder(const char *path)
 {
-    return mkdir(path, 0777);
+    return make_folder(path, 0777);
 }
 
 static int create_private_folder(const char *path)
 {
-    return mkdir(path, 0700);
+    return make_folder(path, 0700);
 }
 
 /* Gives the path and what `create` returned, or NULL and errno. */
@@ -229,11 +218,6 @@ char *temporary_folder_beside(const char *final_path, struct error *error)
 {
     int result;
     return create_beside(final_path, create_folder, &result, error);
-}
-
-static int create_private_file(const char *path)
-{
-    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
 static int scratch_in(const char *folder, struct error *error)
@@ -375,7 +359,7 @@ bool temporary_publish_folder(char *path, const char *final_path, bool replace, 
 void temporary_remove(char *path)
 {
     if (path) {
-        remove_tree(AT_FDCWD, path);
+        remove_tree(path);
         forget_and_free(path);
     }
 }
@@ -387,7 +371,7 @@ void temporary_remove_all(void)
     for (size_t i = 0; i < MAX_TEMPORARIES; i++) {
         const char *path = slots[i].path;
         if (path && slots[i].owner == self) {
-            remove_tree(AT_FDCWD, path);
+            remove_tree(path);
         }
     }
 }

@@ -15,11 +15,15 @@
 void watch_begin(void);
 void watch_end(void);
 
-/* Notes a file as its folder listed it. */
-void watch_listed(const char *path, const struct stat *status);
+/* After each listing of a folder, which must not have lost a file since the last. */
+void watch_listing(const char *folder);
 
-/* open() for reading. */
+/* Notes a file as the listing has it. */
+void watch_listed(const char *folder, const char *path, const struct stat *status);
+
+/* open() for reading, and close(). Each looks for a change, and the second keeps errno. */
 int watch_open(const char *path);
+void watch_close(int fd, const char *path);
 
 /* Opens, reads as read_all_at() does, and closes. */
 ssize_t watch_read(const char *path, void *bytes, size_t length, uint64_t offset);
@@ -35,6 +39,9 @@ void watch_look_again(void);
 
 /* Fails with the first fault. */
 bool watch_check(struct error *error);
+
+/* For the handler of a crash, where it is safe: whether a file that was read has shrunk. */
+bool watch_has_shrunk(void);
 
 /* Whether this is one of the files that were read, under any name. */
 bool watch_has_read(const char *path);

@@ -22,6 +22,7 @@ bool folder_list(struct location location, struct pool *pool, struct folder *fol
         watch_failure(location.path);
         return error_set_errno(error, "cannot list %s", location.name);
     }
+    watch_listing(location.path);
     for (int i = 0; i < count; i++) {
         const char *name = names[i]->d_name;
         if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
@@ -33,7 +34,7 @@ bool folder_list(struct location location, struct pool *pool, struct folder *fol
             if (entry->failure) {
                 watch_failure(entry->location.path);
             } else {
-                watch_listed(entry->location.path, &entry->status);
+                watch_listed(location.path, entry->location.path, &entry->status);
             }
         }
         free(names[i]);

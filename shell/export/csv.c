@@ -53,7 +53,8 @@ static bool check_replaceable(const char *path, const struct export_request *req
 {
     DIR *folder = opendir(path);
     if (!folder) {
-        return errno == ENOENT || error_set_errno(error, "cannot write the folder %s", path);
+        return errno == ENOENT ||
+               error_set_errno(error, "cannot write the folder %s", request->output);
     }
     struct buffer manifest = {0};
     char *manifest_path = xasprintf("%s/" MANIFEST, path);
