@@ -45,3 +45,5 @@ endif()
 file(RENAME "${usr}/share/zsh/site-functions" "${usr}/share/zsh/vendor-completions")
 execute_process(COMMAND gzip -9 --no-name "${usr}/share/man/man1/tracelite.1"
                 COMMAND_ERROR_IS_FATAL ANY)
+configure_file("${CMAKE_CURRENT_LIST_DIR}/lintian-overrides"
+               "${usr}/share/lintian/overrides/tracelite" COPYONLY NO_SOURCE_PERMISSIONS)
