@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import argparse
 import gzip
+import io
 import logging
 import os
 import pickle
@@ -25,11 +26,13 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark import RDD, SparkFiles, StorageLevel, TaskContext, cloudpickle
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession, types
@@ -189,7 +192,7 @@ class _Task:
             elif message != "1 of 1 file failed":
                 said.append(message)
         if run.returncode == WRONG_USAGE:
-            raise _TraceError("usage", "\n".join(said))
+            raise ValueError("\n".join(said))
         if run.returncode == CANNOT_LOAD:
             raise OSError("\n".join(said))
         if run.returncode != 0:
@@ -232,11 +235,30 @@ def _read_batches(results: Path, outcome: _Outcome) -> Iterator[Record]:
         yield outcome.source, pickle.dumps(batch)
 
 
-def _process(source: str, question: Question, binary: str, hadoop_xml: str) -> Iterator[Record]:
-    outcome = _Outcome(source)
+@contextmanager
+def _open_task(binary: str, outcome: _Outcome) -> Iterator[_Task]:
     spark_scratch = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None
     with tempfile.TemporaryDirectory(prefix="tracelite-", dir=spark_scratch) as folder:
-        task = _Task(_find_binary(binary), Path(folder).absolute(), outcome)
+        yield _Task(_find_binary(binary), Path(folder).absolute(), outcome)
+
+
+def _rehearse(question: Question, binary: str) -> Exception | None:
+    """Asks about a trace that does not exist, and gives what would fail every task."""
+    try:
+        with _open_task(binary, _Outcome("")) as task:
+            absent = task.scratch / "absent"
+            with suppress(_TraceError):
+                task.index(absent, question.index_options)
+            with suppress(_TraceError):
+                task.ask(absent, question)
+    except (OSError, ValueError) as error:
+        return error
+    return None
+
+
+def _process(source: str, question: Question, binary: str, hadoop_xml: str) -> Iterator[Record]:
+    outcome = _Outcome(source)
+    with _open_task(binary, outcome) as task:
         try:
             path = _fetch(source, hadoop_xml, task.scratch)
             database = path if _is_database(path) else task.index(path, question.index_options)
@@ -375,11 +397,15 @@ def gather(
     context = spark.sparkContext
     hadoop = _Hadoop(spark)
     sources = hadoop.find([patterns] if isinstance(patterns, str) else patterns)
+    if not sources:
+        raise ValueError("no pattern was given")
     if ship:
         context.addFile(ship)
     binary = os.path.basename(ship or "tracelite")
     # The executors then need no copy of this file.
     cloudpickle.register_pickle_by_value(sys.modules[__name__])  # type: ignore[no-untyped-call]
+    if mistake := context.parallelize([question], 1).map(partial(_rehearse, binary=binary)).first():
+        raise mistake
     hadoop_xml = hadoop.settings_xml()
     records = (
         context.parallelize(sources, len(sources))
@@ -388,10 +414,6 @@ def gather(
     )
     reports = records.flatMap(lambda record: [record[1]] if isinstance(record[1], dict) else [])
     outcomes = [_Outcome(**report) for report in reports.collect()]
-    for outcome in outcomes:
-        if outcome.failure and outcome.failure[1] == "usage":
-            records.unpersist()
-            raise ValueError(outcome.failure[2])
     rows = _rows(spark, records, outcomes)
     failures = [outcome.failure for outcome in outcomes if outcome.failure]
     warnings = [warning for outcome in outcomes for warning in outcome.warnings]
@@ -434,33 +456,46 @@ def _question_of(arguments: argparse.Namespace) -> Question:
     return Question(arguments.sql, arguments.analysis, options, index_options)
 
 
+def _inert(text: str) -> str:
+    """Text from a trace must not drive the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def _say(message: str) -> None:
-    inert = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
-    print(f"tracelite: {inert}", file=sys.stderr)
+    for line in message.split("\n"):
+        print(f"tracelite: {_inert(line)}", file=sys.stderr)
+
+
+def _show(rows: DataFrame, count: int) -> None:
+    with redirect_stdout(io.StringIO()) as table:
+        rows.show(count, truncate=False)
+    print(*map(_inert, table.getvalue().rstrip("\n").split("\n")), sep="\n")
 
 
 def _deliver(spark: SparkSession, answer: Answer, arguments: argparse.Namespace) -> None:
     def write(name: str, table: DataFrame) -> None:
-        table.write.parquet(f"{arguments.output}/{name}", mode="overwrite")
+        mode = "overwrite" if arguments.force else "error"
+        table.write.parquet(f"{arguments.output}/{name}", mode=mode)
 
     answer.rows.createOrReplaceTempView("results")
-    for name, table in (("warnings", answer.warnings), ("failures", answer.failures)):
+    notices = {"warnings": answer.warnings, "failures": answer.failures}
+    for name, table in notices.items():
         table.createOrReplaceTempView(name)
-        if arguments.output:
-            write(name, table)
         for source, stage, message in table.toLocalIterator():
-            _say(f"{source}: {'warning' if name == 'warnings' else stage + ' failed'}: {message}")
+            what = "warning" if name == "warnings" else f"{stage} failed"
+            _say(_inert(f"{source}: {what}: {message}"))
     # With no answer at all, there are no columns for the statement to name.
     has_columns = answer.failure_count < answer.trace_count
     rows = spark.sql(arguments.then) if arguments.then and has_columns else answer.rows
     if arguments.output:
-        write("rows", rows)
+        # The rows come first, so that a wrong statement leaves an earlier output as it was.
+        for name, table in {"rows": rows, **notices}.items():
+            write(name, table)
     elif has_columns:
-        rows.show(arguments.show, truncate=False)
+        _show(rows, arguments.show)
 
 
-def run(spark: SparkSession, arguments: argparse.Namespace) -> int:
-    """Gives the exit status: 1 if any trace failed, after the rest have been delivered."""
+def _run(spark: SparkSession, arguments: argparse.Namespace) -> int:
     if arguments.output and not arguments.force:
         for name in ("rows", "failures", "warnings"):
             if _Hadoop(spark).exists(f"{arguments.output}/{name}"):
@@ -475,14 +510,22 @@ def run(spark: SparkSession, arguments: argparse.Namespace) -> int:
         return 1 if answer.failure_count else 0
 
 
+def run(spark: SparkSession, arguments: argparse.Namespace) -> int:
+    """Gives the exit status: 1 if any trace failed, after the rest have been delivered."""
+    try:
+        return _run(spark, arguments)
+    except (OSError, ValueError, PySparkException) as error:
+        _say(str(error).strip())
+    except Py4JJavaError as error:
+        # Without the frames of Java's stack.
+        _say(re.sub(r"\n\t.*", "", error.java_exception.toString()).strip())
+    return 1
+
+
 def main() -> int:
     arguments = parse_arguments(sys.argv[1:])
     with SparkSession.builder.appName("tracelite").getOrCreate() as spark:
-        try:
-            return run(spark, arguments)
-        except (OSError, ValueError, PySparkException) as error:
-            _say(str(error).strip())
-            return 1
+        return run(spark, arguments)
 
 
 if __name__ == "__main__":

@@ -131,7 +131,8 @@ class ClusterTest(unittest.TestCase):
         self.assertIn(failure.source, failure.message)
 
         calls = [line.split() for line in self.calls.read_text().splitlines()]
-        self.assertEqual(sorted(call[0] for call in calls), ["index"] * 4 + ["query"] * 4)
+        # The first two are the rehearsal.
+        self.assertEqual(sorted(call[0] for call in calls[2:]), ["index"] * 4 + ["query"] * 4)
         # An executor works in a folder that is named by its number.
         self.assertEqual({Path(call[1]).name for call in calls}, {"0", "1"})
         self.assertEqual([call[2] for call in calls if Path(call[2]).exists()], [])
@@ -158,15 +159,53 @@ class ClusterTest(unittest.TestCase):
     def test_a_mistake_in_the_request_is_no_failure_of_a_trace(self):
         with self.assertRaisesRegex(FileNotFoundError, "nothing matches small/z"):
             self.gather(["small/a", "small/z*"], sql="SELECT 1")
+        self.calls.write_text("")
         with self.assertRaisesRegex(ValueError, "did you mean cpu_by_process"):
-            self.gather("small/a", analysis="cpu_by_proces")
+            self.gather("traces/run*", analysis="cpu_by_proces")
+        self.assertEqual(len(self.calls.read_text().splitlines()), 2, "no trace was indexed")
+        with self.assertRaisesRegex(ValueError, "did you mean --strict"):
+            self.gather("small/a", sql="SELECT 1", index_options=["--strcit"])
+
+    def submit(self, *words):
+        """The exit status, the output and the messages."""
+        with (
+            contextlib.redirect_stdout(io.StringIO()) as out,
+            contextlib.redirect_stderr(io.StringIO()) as err,
+        ):
+            status = job.run(self.spark, job.parse_arguments([f"--ship={self.binary}", *words]))
+        return status, out.getvalue(), err.getvalue()
+
+    def test_a_fault_of_the_setup_gets_one_line(self):
+        unrunnable = WORK / "shipped/unrunnable"
+        unrunnable.write_text("no program")
+        for words, cause in [
+            (["nowhere://a/*"], 'No FileSystem for scheme "nowhere"'),
+            (["small/a", f"--ship={unrunnable}"], "Exec format error"),
+        ]:
+            status, _, said = self.submit(*words, "--sql=SELECT 1")
+            self.assertEqual(status, 1)
+            self.assertRegex(said, f"\\Atracelite: .*{cause}.*\n\\Z")
+
+    def test_text_cannot_drive_the_terminal(self):
+        _, printed, _ = self.submit("small/a", "--sql=SELECT char(27) || '[2J' AS name")
+        self.assertIn("\\x1b[2J", printed)
+
+    def test_a_wrong_final_statement_leaves_the_earlier_output(self):
+        earlier = [WORK / "earlier" / name / "part" for name in ("rows", "failures", "warnings")]
+        for file in earlier:
+            file.parent.mkdir(parents=True)
+            file.touch()
+        words = ["small/a", "--sql=SELECT 1", "--output=earlier", "--force"]
+        status, _, said = self.submit(*words, "--then=SELECT absent FROM results")
+        self.assertEqual(status, 1)
+        self.assertIn("absent", said)
+        self.assertTrue(all(file.exists() for file in earlier))
 
     def test_a_final_statement_sees_every_row(self):
         then = "SELECT concat(count(*), ' rows, ', sum(n)) AS said FROM results"
-        words = ["small/[ab]", "--sql=SELECT n FROM t", "--then", then, f"--ship={self.binary}"]
-        with contextlib.redirect_stdout(io.StringIO()) as printed:
-            self.assertEqual(job.run(self.spark, job.parse_arguments(words)), 0)
-        self.assertIn("3 rows, 4.5", printed.getvalue())
+        status, printed, _ = self.submit("small/[ab]", "--sql=SELECT n FROM t", "--then", then)
+        self.assertEqual(status, 0)
+        self.assertIn("3 rows, 4.5", printed)
 
     def test_spark_submit_writes_rows_and_failures(self):
         asked = ["--from=2s", "--to=3s", "--param=limit=3"]
@@ -190,8 +229,7 @@ class ClusterTest(unittest.TestCase):
         self.assertCountEqual(rows, each("run", "indexed/run-folder", "syscalls", *asked))
         self.assertEqual([row["source"] for row in failures], ["run-damaged.tar.xz"])
         self.assertIn("more rows than these 3", str(warnings))
-        with self.assertRaisesRegex(FileExistsError, "--force"):
-            job.run(self.spark, job.parse_arguments([*words, "--output=out"]))
+        self.assertIn("--force replaces it", self.submit(*words, "--output=out")[2])
 
 
 if __name__ == "__main__":
