@@ -108,7 +108,10 @@ static void offer_argument(struct buffer *out, const struct typed_line *line, co
     /* --each takes the place of the database. */
     char *placeholder =
         placeholder_at(line->command->arguments, line->argument_count + line->has_each);
-    if (strstr(placeholder, "ANALYSIS")) {
+    if (line->analysis) {
+        buffer_append_string(out, "words\n");
+        offer_parameters(out, line->analysis, typed);
+    } else if (strstr(placeholder, "ANALYSIS")) {
         offer_analyses(out);
     } else if (offer_paths(out, placeholder)) {
         /* The shell lists them. */
@@ -134,7 +137,9 @@ static void take_word(struct typed_line *line, const char *word)
         line->options_ended = true;
     } else {
         struct error ignored;
-        line->analysis = line->command == &run_command ? analysis_find(word, &ignored) : NULL;
+        if (line->command == &run_command && !line->analysis) {
+            line->analysis = analysis_find(word, &ignored);
+        }
         line->argument_count++;
     }
 }

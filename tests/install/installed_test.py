@@ -121,6 +121,7 @@ class Completion:
             ('run "a:b c" --from 17:46:23 --to=-2s wh\t', "run|a:b c|--from|17:46:23|--to=-2s|why"),
             ("run t.db functions --param b\tto\t", "run|t.db|functions|--param|by=total"),
             ("run t.db functions --param=b\tto\t", "run|t.db|functions|--param=by=total"),
+            ("run t.db functions li\t3 b\tto\t", "run|t.db|functions|limit=3|by=total"),
             ("ind t.dat\x02\x02\x02\x02\x02\x02\t", "index|t.dat"),
         ]:
             with self.subTest(keys):

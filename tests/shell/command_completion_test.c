@@ -79,6 +79,7 @@ static void analyses_and_their_parameters_are_offered(void **state)
         expect_contains(offered("run", "--each", "*.db", ""), line);
     }
     expect_contains(offered("run", "t.db", "why", "--param", ""), "\ntid=\t");
+    expect_contains(offered("run", "t.db", "why", "limit=3", ""), "\ntid=\t");
     expect_output(tracelite("--complete", "run", "t.db", "functions", "--param=by="),
                   "words\nby=self\nby=total\n");
 }
