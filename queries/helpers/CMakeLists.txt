@@ -25,7 +25,7 @@ add_library(tracelite_extension MODULE ${sources} extension.c ${PROJECT_SOURCE_D
             ${PROJECT_SOURCE_DIR}/schema/format.c ${PROJECT_SOURCE_DIR}/schema/migrations.c
             $<TARGET_OBJECTS:tracelite_helper_sql>)
 target_compile_options(tracelite_extension PRIVATE
-                       "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/extension_api.h")
+                       -include ${CMAKE_CURRENT_SOURCE_DIR}/extension_api.h)
 target_link_libraries(tracelite_extension PRIVATE tracelite_common)
 target_link_options(tracelite_extension PRIVATE LINKER:--as-needed)
 set_target_properties(tracelite_extension PROPERTIES PREFIX "" OUTPUT_NAME tracelite
