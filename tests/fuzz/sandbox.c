@@ -49,10 +49,13 @@ static struct sandbox_job real_job;
 static pid_t fuzzer;
 static uintptr_t own_start = UINTPTR_MAX, own_end; /* of the instrumented code */
 
-/* A fork takes as long as the heap is large. */
+/*
+ * A fork takes as long as the heap is large. Too large a request must be the sanitizer's to report,
+ * since libFuzzer's own limit would not ask whose it is.
+ */
 const char *address_options(void)
 {
-    return "quarantine_size_mb=8";
+    return "quarantine_size_mb=8:max_allocation_size_mb=500";
 }
 
 static size_t counter_count(void)

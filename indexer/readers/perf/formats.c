@@ -7,6 +7,11 @@
 
 #define MAGIC "\x17\x08\x44tracing"
 
+enum {
+    /* The library takes longer over each format than over the last, so it starts afresh. */
+    FORMATS_PER_WORKER = 1024,
+};
+
 static struct bytes take_file(struct bytes *from)
 {
     return take_bytes(from, take_u64(from));
@@ -87,12 +92,13 @@ static bool open_parser(void *context, void *shared, int fd)
 static bool answer(void *context, void *shared)
 {
     struct exchange *exchange = shared;
-    format_parse(((struct parsing *)context)->parser, exchange->question, &exchange->answer);
-    return true;
+    struct tep_handle *parser = ((struct parsing *)context)->parser;
+    format_parse(parser, exchange->question, &exchange->answer);
+    return tep_get_events_count(parser) < FORMATS_PER_WORKER;
 }
 
 static struct tracepoint *compile(struct parsing *parsing, const struct format_file *file,
-                                  bool has_chains)
+                                  bool has_chains, struct error *error)
 {
     const struct field contexts[] = {
         {"tid", FIELD_INTEGER, true, 32},
@@ -102,7 +108,12 @@ static struct tracepoint *compile(struct parsing *parsing, const struct format_f
     };
     struct exchange *exchange = parsing->sandbox.shared;
     exchange->question = file;
-    if (sandbox_ask(&parsing->sandbox, SANDBOX_ANSWER_SECONDS) != SANDBOX_ANSWERED) {
+    enum sandbox_outcome outcome = sandbox_ask(&parsing->sandbox, SANDBOX_ANSWER_SECONDS);
+    if (outcome == SANDBOX_GONE) {
+        sandbox_explain_end(&parsing->sandbox, "libtraceevent", error);
+        return NULL;
+    }
+    if (outcome == SANDBOX_CRASHED) {
         exchange->answer.state = FORMAT_DAMAGED;
     }
     const struct recording *recording = parsing->recording;
@@ -119,11 +130,13 @@ static bool bind_attribute(struct parsing *parsing, struct attribute *attribute,
     }
     struct map *known = &parsing->recording->tracepoints;
     uint64_t key = attribute->config << 1 | attribute_has_chains(attribute);
-    if (!map_get(known, key)) {
-        map_put(known, key, compile(parsing, file, attribute_has_chains(attribute)));
+    struct tracepoint *tracepoint = map_get(known, key);
+    if (!tracepoint &&
+        (tracepoint = compile(parsing, file, attribute_has_chains(attribute), error))) {
+        map_put(known, key, tracepoint);
     }
-    attribute->tracepoint = map_get(known, key);
-    return true;
+    attribute->tracepoint = tracepoint;
+    return tracepoint != NULL;
 }
 
 bool perf_compile_formats(struct recording *recording, struct error *error)

@@ -53,13 +53,9 @@ static bool load_entries(struct ring *ring, struct error *error)
     enum sandbox_outcome outcome =
         dat_ask(trace, DAT_ASK_ENTRIES, (uint64_t)(ring->buffer - trace->description.buffers));
     size_t length = exchange->entry_bytes;
-    if (outcome == SANDBOX_GONE && trace->sandbox.crashes == SANDBOX_MAX_CRASHES) {
-        return error_set(error, "cannot read %s: libtracecmd has failed on it %d times, the limit",
-                         ring->stream.name, SANDBOX_MAX_CRASHES);
-    }
     if (outcome == SANDBOX_GONE || length > sizeof exchange->entries) {
-        return error_set(error, "cannot read %s: the process that runs libtracecmd has ended",
-                         ring->stream.name);
+        sandbox_explain_end(&trace->sandbox, "libtracecmd", error);
+        return error_wrap(error, "cannot read %s", ring->stream.name);
     }
     ring->entries.length = 0;
     ring->taken = 0;

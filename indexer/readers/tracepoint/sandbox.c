@@ -174,6 +174,14 @@ enum sandbox_outcome sandbox_ask(struct sandbox *sandbox, enum sandbox_seconds s
     return outcome;
 }
 
+bool sandbox_explain_end(const struct sandbox *sandbox, const char *library, struct error *error)
+{
+    return sandbox->crashes == SANDBOX_MAX_CRASHES
+               ? error_set(error, "%s has failed on it %d times, which is the limit", library,
+                           SANDBOX_MAX_CRASHES)
+               : error_set(error, "the process that runs %s has ended", library);
+}
+
 void sandbox_stop(struct sandbox *sandbox)
 {
     if (sandbox->pid > 0) {
