@@ -4,7 +4,7 @@
 
 #include "indexer/dialects/dialect.h"
 
-static bool suits_role(enum role role, enum field_kind kind)
+enum field_kind role_kind(enum role role)
 {
     switch (role) {
     case ROLE_NAME:
@@ -12,16 +12,19 @@ static bool suits_role(enum role role, enum field_kind kind)
     case ROLE_LETTERS:
     case ROLE_PATH:
     case ROLE_NAMED_STACK:
-        return kind == FIELD_TEXT;
+        return FIELD_TEXT;
     case ROLE_LIST:
     case ROLE_STACK:
     case ROLE_KERNEL_STACK:
-        return kind == FIELD_JSON;
-    case ROLE_FLAGS:
-        return kind == FIELD_INTEGER || kind == FIELD_JSON;
+        return FIELD_JSON;
     default:
-        return kind == FIELD_INTEGER;
+        return FIELD_INTEGER;
     }
+}
+
+static bool suits_role(enum role role, enum field_kind kind)
+{
+    return kind == role_kind(role) || (role == ROLE_FLAGS && kind == FIELD_JSON);
 }
 
 static int32_t find_field(const struct event_type *type, enum role role, const char *names,

@@ -43,6 +43,9 @@ enum role {
     ROLE_COUNT,
 };
 
+/* Of the fields that can have it. Flags may also be a structure. */
+enum field_kind role_kind(enum role role);
+
 enum {
     NO_SLOT = -1,
 };

@@ -2,167 +2,24 @@
 #include <stdlib.h>
 
 #include "indexer/symbols/symbols.h"
+#include "tests/support/random_script.h"
 #include "tests/support/replayer.h"
 #include "tests/support/simulator.h"
+#include "tests/support/transcript.h"
 #include "tests/support/user_script.h"
 
 enum {
     SCRIPT_SEEDS = 8,
     SCRIPT_EVENTS = 300,
-    FIRST_TID = 10,
-    TIDS = 6,
-    CPUS = 2,
 };
 
-/*
- * Scripts are drawn from these, with no regard for sense, which leaves many odd states. '%' stands
- * for any tid, '$' for a digit from 1 to 4, and '>' first for a switch from the CPU's thread.
- */
-static const char *const kernel_events[] = {
-    ">%",
-    ">% R",
-    ">% D",
-    ">0",
-    ">% X",
-    ">% Z",
-    "sw %>%",
-    ">% prev_state=4096",
-    "waking %",
-    "wakeup %",
-    "wakeup_new %",
-    "fork %>%",
-    "spawn %>%",
-    "exit %",
-    "free %",
-    "sched_process_fork parent_tid=% child_tid=%",
-    "exec % /no/app$",
-    "dump % % %",
-    "lttng_statedump_process_state tid=% pid=% file_table_address=$",
-    "lttng_statedump_process_pid_ns tid=% vtid=$ ns_level=1",
-    "lttng_statedump_file_descriptor file_table_address=$ fd=$ filename=/dumped$",
-    "enter openat dfd=-100 filename=file$ flags=0x80000",
-    "leave openat $",
-    "enter chdir filename=/folder$",
-    "leave chdir 0",
-    "call read fd=$",
-    "call close fd=$",
-    "call dup $ fildes=$",
-    "call write -$",
-    "call socket $",
-    "call getpid %",
-    "enter execve",
-    "enter clone clone_flags=0x10600",
-    "enter clone clone_flags=0x8000",
-    "leave clone %",
-    "syscall_entry_unknown id=99$",
-    "enter futex uaddr=0x$0 op=0",
-    "leave futex 0",
-    "enter mmap addr=0 len=100 prot=5 fd=$ offset=0x$000",
-    "leave mmap 0x$000",
-    "irq $ line$",
-    "irq_end $",
-    "softirq $",
-    "softirq_end $",
-    "timer_hrtimer_expire_entry",
-    "block_rq_insert dev=1 sector=$ nr_sector=8 rwbs=4",
-    "block_rq_issue dev=1 sector=$ nr_sector=8 rwbs=4",
-    "block_rq_requeue dev=1 sector=$ nr_sector=8 rwbs=4",
-    "block_rq_complete dev=1 sector=$ nr_sector=8 error=0 rwbs=4",
-    "lttng_statedump_block_device dev=$ diskname=disk$",
-    "printk_console msg=' piece $'",
-    "printk_console msg=''",
-    "power_cpu_frequency state=$",
-    "power_cpu_idle state=$",
-};
-
-static const char *const user_events[] = {
-    ENTER "0x$01$ call_site=0x$02$",
-    ENTER "0x$010",
-    LEAVE "0x$01$",
-    LEAVE "0x$010",
-    "lttng_ust_libc:malloc size=$ ptr=0x$0",
-    "lttng_ust_libc:malloc size=$ ptr=0x$0",
-    "lttng_ust_libc:realloc size=$ in_ptr=0x$0 ptr=0x$0",
-    "lttng_ust_libc:free ptr=0x$0",
-    "lttng_ust_pthread:pthread_mutex_lock_req mutex=0x$0",
-    "lttng_ust_pthread:pthread_mutex_lock_acq status=0 mutex=0x$0",
-    "lttng_ust_statedump:start",
-    "lttng_ust_statedump:bin_info baddr=0x$000 memsz=0x100 path=/no/app$ has_build_id=1",
-    "lttng_ust_statedump:build_id baddr=0x$000 build_id=[1,$]",
-    "lttng_ust_dl:dlopen baddr=0x$000 memsz=0x100 path=/no/lib$.so",
-    "lttng_ust_dl:dlclose baddr=0x$000",
-};
-
-struct author {
-    uint64_t seed;
-    struct buffer kernel, user;
-    int running[CPUS];
-};
-
-static int any_tid(struct author *author)
-{
-    return FIRST_TID + (int)random_below(&author->seed, TIDS);
-}
-
-static void write_event(struct author *author, struct buffer *script, int cpu, const char *pattern)
-{
-    if (*pattern == '>') {
-        int next = pattern[1] == '%' ? any_tid(author) : 0;
-        buffer_printf(script, "sw %d>%d", author->running[cpu], next);
-        author->running[cpu] = next;
-        pattern += 2;
-    }
-    for (; *pattern; pattern++) {
-        if (*pattern == '%') {
-            buffer_append_integer(script, any_tid(author));
-        } else if (*pattern == '$') {
-            buffer_append_integer(script, 1 + (int64_t)random_below(&author->seed, 4));
-        } else {
-            buffer_append_char(script, *pattern);
-        }
-    }
-}
-
-static void write_statement(struct author *author, int ts, bool has_losses)
-{
-    int cpu = (int)random_below(&author->seed, CPUS);
-    bool is_user = random_below(&author->seed, 3) == 0;
-    struct buffer *script = is_user ? &author->user : &author->kernel;
-    if (has_losses && random_below(&author->seed, 60) == 0) {
-        buffer_printf(script, "%d..%d cpu%d lose 1 %s;", ts, ts + 5, cpu,
-                      random_below(&author->seed, 2) ? "events" : "packets");
-        return;
-    }
-    buffer_printf(script, "%d cpu%d ", ts, cpu);
-    if (is_user) {
-        write_event(author, script, cpu,
-                    user_events[random_below(&author->seed, COUNT_OF(user_events))]);
-        int tid = author->running[cpu] ? author->running[cpu] : any_tid(author);
-        buffer_printf(script, " ctx.vpid=%d ctx.vtid=%d ctx.ip=0x1020;", tid, tid);
-    } else {
-        write_event(author, script, cpu,
-                    kernel_events[random_below(&author->seed, COUNT_OF(kernel_events))]);
-        buffer_append_char(script, ';');
-    }
-}
-
-/* By the seed: a kernel's trace, a program's, or both; with losses or stacks, or without. */
+/* By the seed: a kernel's trace, a program's, or both. */
 static struct held_trace *scripted_trace(uint64_t seed)
 {
-    struct author author = {.seed = seed};
-    buffer_append_string(&author.user, "@userspace; @context vpid vtid ip;");
-    if (seed % 5 == 0) {
-        buffer_append_string(&author.kernel,
-                             "@context callstack_kernel:sequence callstack_user:sequence;"
-                             "0 cpu0 mark ctx.callstack_kernel=[17] ctx.callstack_user=[4112];");
-    }
-    for (int i = 0; i < SCRIPT_EVENTS; i++) {
-        write_statement(&author, 10 * i, seed % 3 == 0);
-    }
-    const char *paths[] = {write_script(buffer_string(&author.kernel)),
-                           write_script(buffer_string(&author.user))};
-    buffer_free(&author.kernel);
-    buffer_free(&author.user);
+    struct author author = author_new(seed);
+    author_write(&author, 0, SCRIPT_EVENTS);
+    const char *folder = author_publish(&author);
+    const char *paths[] = {path_in(folder, "kernel"), path_in(folder, "user")};
     return hold_trace(paths + (seed % 4 == 1), seed % 4 < 2 ? 1 : 2);
 }
 
@@ -246,7 +103,7 @@ static void recordings_can_be_loaded_anywhere(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         struct held_trace *trace = hold_trace(&paths[i], 1);
-        expect_same_when_loaded(trace, i, 2000, (unsigned)(held_trace_length(trace) / 8000 + 1));
+        expect_same_when_loaded(trace, i, 2000, (unsigned)(trace->length / 8000 + 1));
         held_trace_free(trace);
     }
 }
@@ -267,7 +124,7 @@ static void damage_is_refused_or_does_no_harm(void **state)
     for (uint64_t round = 0; round < SCRIPT_SEEDS; round++) {
         uint64_t seed = round;
         struct held_trace *trace = scripted_trace(seed);
-        size_t events = random_below(&seed, held_trace_length(trace));
+        size_t events = random_below(&seed, trace->length);
         struct buffer saved = state_after(trace, events);
         assert_true(replays_from(trace, events, saved));
         for (unsigned copy = 0; copy < 80; copy++) {

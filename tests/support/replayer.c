@@ -5,15 +5,8 @@
 #include "indexer/dialects/dialect.h"
 #include "indexer/replay.h"
 #include "indexer/summaries/summaries.h"
+#include "tests/support/invariants.h"
 #include "tests/support/test.h"
-
-struct held_trace {
-    struct catalog catalog;
-    struct input *input;
-    struct survey survey;
-    ARRAY(struct event_batch *) batches;
-    size_t length;
-};
 
 /* Hashes of all that a replay gave. */
 struct digest {
@@ -26,6 +19,7 @@ struct run {
     size_t batch, event; /* the next */
     int64_t loaded_ts;
     struct digest digest;
+    struct invariants *invariants; /* NULL unless it is replayed whole and unbroken */
     struct row_batch rows;
     struct event_batch part, rest;
 
@@ -49,14 +43,21 @@ static void bind_type(void *context, struct event_type *type)
     type->needs_values = dialect_bind(type, true);
 }
 
-struct held_trace *hold_trace(const char *const *paths, size_t count)
+struct held_trace *held_trace_new(void)
 {
     struct held_trace *trace = xcalloc(1, sizeof *trace);
-    struct error error;
     trace->catalog.hook = bind_type;
+    return trace;
+}
+
+struct held_trace *hold_trace(const char *const *paths, size_t count)
+{
+    struct held_trace *trace = held_trace_new();
+    struct error error;
     trace->input = input_open(paths, count, READER_AUTO, &trace->catalog, &error);
     expect_success(trace->input != NULL, &error);
-    bool has_switches = may_have_switches(input_info(trace->input), &trace->catalog);
+    trace->info = *input_info(trace->input);
+    bool has_switches = may_have_switches(&trace->info, &trace->catalog);
     expect_success(survey_trace(trace->input, has_switches, false, &trace->survey, &error), &error);
     struct reader *reader = input_read(trace->input, &error);
     expect_success(reader != NULL, &error);
@@ -78,18 +79,15 @@ void held_trace_free(struct held_trace *trace)
         free(trace->batches.items[i]);
     }
     free(trace->batches.items);
-    input_close(trace->input);
+    if (trace->input) {
+        input_close(trace->input);
+    }
     survey_free(&trace->survey);
     for (size_t i = 0; i < trace->catalog.types.count; i++) {
         dialect_unbind(trace->catalog.types.items[i]);
     }
     catalog_free(&trace->catalog);
     free(trace);
-}
-
-size_t held_trace_length(const struct held_trace *trace)
-{
-    return trace->length;
 }
 
 static uint64_t mixed(uint64_t hash, uint64_t number)
@@ -132,6 +130,9 @@ static void digest_row(struct run *run, enum table table, const int64_t *row)
 
 static void digest_rows(struct run *run)
 {
+    if (run->invariants) {
+        invariants_check(run->invariants, &run->rows, replay_totals(run->replay)->dur);
+    }
     for (enum table table = 0; table < TABLE_COUNT; table++) {
         for (size_t at = 0; at < run->rows.tables[table].count; at += table_infos[table].width) {
             digest_row(run, table, run->rows.tables[table].items + at);
@@ -154,7 +155,7 @@ static void begin_replay(struct run *run, const struct survey *survey)
     run->summaries = summaries_new();
     run->replay = replay_new(&(struct replay_options){
         .index = &run->options,
-        .info = input_info(trace->input),
+        .info = &trace->info,
         .catalog = &trace->catalog,
         .survey = survey,
         .symbols = run->symbols,
@@ -184,6 +185,7 @@ static void run_free(struct run *run)
 {
     end_replay(run);
     row_batch_free(&run->rows);
+    invariants_free(run->invariants);
     free(run);
 }
 
@@ -260,6 +262,9 @@ static void finish(struct run *run)
         summaries_add(run->summaries, &run->rows);
         summaries_finish(run->summaries, &(struct trace_span){.dur = totals->dur}, &run->rows);
         digest_rows(run);
+        if (run->invariants) {
+            invariants_check_end(run->invariants);
+        }
         uint64_t hash = mixed(mixed(0, totals->events), totals->lost_events);
         run->digest.totals =
             mixed_text(mixed(mixed(hash, totals->cpus), totals->dur), text_of(totals->arch));
@@ -288,10 +293,11 @@ static struct digest digest_of(struct held_trace *trace, uint64_t seed, size_t m
                                unsigned load_every, size_t *most_bytes)
 {
     struct run *run = run_new(trace);
+    run->invariants = load_every ? NULL : invariants_new();
     begin_replay(run, &trace->survey);
     do {
         uint64_t chance = random_next(&seed);
-        if (load_every && chance % load_every == 0) {
+        if (load_every && (chance % load_every == 0 || *most_bytes == 0)) {
             size_t bytes = move_to_new_replay(run);
             *most_bytes = bytes > *most_bytes ? bytes : *most_bytes;
             if (run->part.count > 0 && run->part.events[run->part.count - 1].type) {
@@ -303,6 +309,11 @@ static struct digest digest_of(struct held_trace *trace, uint64_t seed, size_t m
     struct digest digest = run->digest;
     run_free(run);
     return digest;
+}
+
+void expect_sound_replay(struct held_trace *trace)
+{
+    digest_of(trace, 0, BATCH_EVENTS, 0, NULL);
 }
 
 size_t expect_same_when_loaded(struct held_trace *trace, uint64_t seed, size_t most_events,
@@ -320,7 +331,6 @@ size_t expect_same_when_loaded(struct held_trace *trace, uint64_t seed, size_t m
     assert_int_equal(loaded.threads, unbroken.threads);
     assert_int_equal(loaded.warnings, unbroken.warnings);
     assert_int_equal(loaded.totals, unbroken.totals);
-    assert_true(most_bytes > 0);
     return most_bytes;
 }
 

@@ -1,20 +1,29 @@
 /* Replays a trace that is held in memory, saving and loading the state between batches. */
 #pragma once
 
-#include "common/buffer.h"
-#include "schema/rows.h"
+#include "indexer/survey.h"
 
-struct held_trace;
+struct held_trace {
+    struct catalog catalog;
+    struct input *input; /* may be NULL */
+    struct input_info info;
+    struct survey survey;
+    ARRAY(struct event_batch *) batches; /* the last is empty */
+    size_t length;                       /* of events and notices */
+};
 
-/* Fails the test if it cannot be read. Freed by held_trace_free(). */
+/* Empty, for the caller to fill. Freed by held_trace_free(). */
+struct held_trace *held_trace_new(void);
+
+/* Fails the test if it cannot be read. */
 struct held_trace *hold_trace(const char *const *paths, size_t count);
 void held_trace_free(struct held_trace *trace);
 
-/* Of events and notices. */
-size_t held_trace_length(const struct held_trace *trace);
+/* Replays it, and holds the rows to tests/support/invariants.h. */
+void expect_sound_replay(struct held_trace *trace);
 
 /*
- * Replays it twice, in batches of 1 to `most_events`: unbroken, and moving to a new replay after
+ * Replays it twice, in batches of 1 to `most_events`: as above, and moving to a new replay after
  * one batch in `load_every`. Both must give the same rows, threads of events and warnings, and
  * what was loaded must save as the same bytes. Returns the most bytes saved.
  */

@@ -277,7 +277,7 @@ static void write_event(struct script *script, struct statement *statement, stru
             draft->values[i].text = "";
         } else if (script->contexts[i].kind == CTF_SEQUENCE) {
             script->context_values[place.cpu][i] =
-                (union ctf_value){0}; /* its items are the draft's */
+                (union ctf_value){.list = {0}}; /* its items are the draft's */
         }
     }
     ctf_write(script->writer, place.cpu, place.ts,
