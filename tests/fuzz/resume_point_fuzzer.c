@@ -18,6 +18,8 @@ enum {
     EVENTS_BEFORE = 150,
     EVENTS_AFTER = 80,
     PACKETS_AFTER = 8,
+    /* All but the last reach well past the full batch. */
+    ARRIVALS = 5,
     LATER_TS = 100 * 1000,
 };
 
@@ -79,9 +81,12 @@ static void prepare(void)
         folder = seed == 1 ? path_in(folder, "user") : folder;
         held[seed] = hold_trace(&folder, 1);
     }
-    struct arrivals *arrivals = arrivals_plan(write_growing_trace(), ARRIVE_IN_PACKETS, 2, 1);
+    struct arrivals *arrivals =
+        arrivals_plan(write_growing_trace(), ARRIVE_IN_PACKETS, ARRIVALS, 1);
     struct error error;
-    grown.trace = arrivals_next(arrivals);
+    for (int i = 1; i < ARRIVALS; i++) {
+        grown.trace = arrivals_next(arrivals);
+    }
     grown.path = scratch_path("grown.db");
     fuzz_check(append(&error) == INDEX_CREATED);
     grown.database = contents_of(grown.path);

@@ -43,7 +43,6 @@ static const char *spelt_out(const char *head, const struct ordeal *ordeal)
 
 static void endure(const char *trace, const struct ordeal *ordeal)
 {
-    print_message("%s\n", ordeal->sql);
     expect_limit(trace, 0, ordeal->warning);
     expect_rows(open_database(scratch_path("capped.db")), ordeal->sql, ordeal->rows);
 }
