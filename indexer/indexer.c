@@ -57,6 +57,20 @@ static void warn(const struct job *job, const char *message)
     }
 }
 
+static void warn_of_omissions(const struct job *job)
+{
+    enum {
+        MAX_OMISSIONS_TOLD = 5
+    };
+    for (size_t i = 0; input_omission(job->input, i); i++) {
+        if (i == MAX_OMISSIONS_TOLD) {
+            warn(job, "more files were left out");
+            break;
+        }
+        warn(job, input_omission(job->input, i));
+    }
+}
+
 static void warn_of_idle_patterns(const struct job *job)
 {
     for (const char *at = kept_events(job); *at; at += strspn(at, ", ")) {
@@ -204,6 +218,7 @@ static bool publish(struct job *job, struct error *error)
 static bool finish(struct job *job, struct error *error)
 {
     struct row_batch rows = {0};
+    warn_of_omissions(job);
     warn_of_idle_patterns(job);
     add_trace_row(job, &rows);
     bool is_done = replay_finish(job->stages.replay, &job->catalog, &rows, error);

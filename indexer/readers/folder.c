@@ -13,22 +13,27 @@ static const char *join(struct pool *pool, const char *folder, const char *name)
     return pool_adopt(pool, xasprintf("%s%s%s", folder, separator, name));
 }
 
+static int is_proper_entry(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
 bool folder_list(struct location location, struct pool *pool, struct folder *folder,
                  struct error *error)
 {
     struct dirent **names = NULL;
-    int count = scandir(location.path, &names, NULL, versionsort);
+    int count = scandir(location.path, &names, is_proper_entry, versionsort);
     if (count < 0) {
         watch_failure(location.path);
         return error_set_errno(error, "cannot list %s", location.name);
     }
     watch_listing(location.path);
+    bool is_within_limit = count <= MAX_FOLDER_ENTRIES;
     for (int i = 0; i < count; i++) {
-        const char *name = names[i]->d_name;
-        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
+        if (is_within_limit) {
             struct folder_entry *entry = ARRAY_ADD(folder->entries);
-            entry->location.path = join(pool, location.path, name);
-            entry->location.name = join(pool, location.name, name);
+            entry->location.path = join(pool, location.path, names[i]->d_name);
+            entry->location.name = join(pool, location.name, names[i]->d_name);
             entry->base_name = base_name_of(entry->location.path);
             entry->failure = stat(entry->location.path, &entry->status) == 0 ? 0 : errno;
             if (entry->failure) {
@@ -40,7 +45,8 @@ bool folder_list(struct location location, struct pool *pool, struct folder *fol
         free(names[i]);
     }
     free(names);
-    return true;
+    return is_within_limit ||
+           error_set(error, "%s has more than %d entries", location.name, MAX_FOLDER_ENTRIES);
 }
 
 const char *base_name_of(const char *path)

@@ -7,7 +7,8 @@
 #include "indexer/readers/format.h"
 
 enum {
-    MAX_FOLDER_DEPTH = 64
+    MAX_FOLDER_DEPTH = 64,
+    MAX_FOLDER_ENTRIES = 200000,
 };
 
 struct folder_entry {

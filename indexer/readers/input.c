@@ -51,6 +51,11 @@ const struct input_info *input_info(const struct input *input)
     return &input->opening.info;
 }
 
+const char *input_omission(const struct input *input, size_t index)
+{
+    return index < input->omissions.count ? input->omissions.items[index] : NULL;
+}
+
 void input_close(struct input *input)
 {
     if (!input) {
@@ -63,6 +68,7 @@ void input_close(struct input *input)
         temporary_remove(input->unpacked.items[i]);
     }
     free(input->unpacked.items);
+    free(input->omissions.items);
     text_map_free(&input->visited, NULL);
     free(input->opening.files.items);
     free(input->opening.damage.items);

@@ -7,7 +7,8 @@ struct input {
     struct opening opening;
     const struct format *format;
     void *traces;
-    ARRAY(char *) unpacked; /* temporary folders */
+    ARRAY(char *) unpacked;        /* temporary folders */
+    ARRAY(const char *) omissions; /* see input_omission() */
     struct text_map visited;
     struct ctf_history history;
 };

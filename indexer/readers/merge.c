@@ -21,6 +21,8 @@ struct reader {
     size_t heap_count;
     int64_t now; /* of what was given last */
     uint64_t bytes;
+    bool have_kernel_streams_ended;
+    struct map skipped_cpus; /* whose streams are still in the heap */
 };
 
 static bool precedes(const struct entry *a, const struct entry *b)
@@ -118,14 +120,19 @@ static int64_t lead_until(const struct reader *reader)
     return reader->heap[0].rank < second->rank ? second->ts : second->ts - 1;
 }
 
-static bool kernel_events_remain(const struct reader *reader)
+static bool kernel_events_remain(struct reader *reader)
 {
-    for (size_t i = 0; i < reader->heap_count; i++) {
+    bool may_go_on = false;
+    for (size_t i = 0; i < reader->heap_count && !reader->have_kernel_streams_ended; i++) {
         const struct stream *stream = reader->heap[i].stream;
+        if (!stream->has_ended && stream_is_kernel(stream)) {
+            may_go_on = true;
+        }
         if (stream->has_event && stream_is_kernel(stream)) {
             return true;
         }
     }
+    reader->have_kernel_streams_ended = !may_go_on;
     return false;
 }
 
@@ -198,9 +205,25 @@ bool merge_skip(struct reader *reader, int64_t ts, uint64_t count, struct error 
     return ok;
 }
 
+static void drop_skipped_streams(struct reader *reader)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < reader->heap_count; i++) {
+        if (!map_get(&reader->skipped_cpus, (uint64_t)reader->heap[i].stream->cpu)) {
+            reader->heap[kept++] = reader->heap[i];
+        }
+    }
+    reader->heap_count = kept;
+    build_heap(reader);
+    map_free(&reader->skipped_cpus, NULL);
+}
+
 bool reader_next(struct reader *reader, struct event_batch *batch, struct error *error)
 {
     batch_clear(batch);
+    if (reader->skipped_cpus.count > 0) {
+        drop_skipped_streams(reader);
+    }
     while (reader->heap_count > 0 && !batch_is_full(batch)) {
         if (!take_turn(reader, batch, false, error)) {
             return false;
@@ -215,14 +238,7 @@ bool reader_next(struct reader *reader, struct event_batch *batch, struct error 
 
 void reader_skip_cpu(struct reader *reader, int32_t cpu)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < reader->heap_count; i++) {
-        if (reader->heap[i].stream->cpu != cpu) {
-            reader->heap[kept++] = reader->heap[i];
-        }
-    }
-    reader->heap_count = kept;
-    build_heap(reader);
+    map_put(&reader->skipped_cpus, (uint64_t)cpu, reader);
 }
 
 double reader_progress(const struct reader *reader)
@@ -242,6 +258,7 @@ void reader_close(struct reader *reader)
         return;
     }
     stream_list_free(&reader->streams);
+    map_free(&reader->skipped_cpus, NULL);
     free(reader->heap);
     free(reader);
 }

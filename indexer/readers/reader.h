@@ -15,7 +15,7 @@
 #include "indexer/readers/event.h"
 
 enum reader_choice {
-    READER_AUTO,
+    READER_AUTO, /* native, but for a live session */
     READER_NATIVE,
     READER_BABELTRACE,
 };
@@ -49,6 +49,9 @@ struct input *input_open(const char *const *paths, size_t path_count, enum reade
                          struct catalog *catalog, struct error *error);
 const struct input_info *input_info(const struct input *input);
 void input_close(struct input *input);
+
+/* Says what was found and left out, though the trace is whole without it. NULL past the last. */
+const char *input_omission(const struct input *input, size_t index);
 
 /* Starts a pass from the beginning. Closed by reader_close(). */
 struct reader *input_read(struct input *input, struct error *error);

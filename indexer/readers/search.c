@@ -16,6 +16,7 @@ struct search {
     struct input *input;
     bool has_found;
     bool takes_last_resort;
+    bool is_in_view; /* of packed files, within which nothing more is unpacked */
     struct text_map folders_seen;
 };
 
@@ -52,12 +53,16 @@ static const struct format *format_of_part(const char *path)
     return NULL;
 }
 
+/* Takes `message`. */
+static void note_omission(struct input *input, char *message)
+{
+    *ARRAY_ADD(input->omissions) = pool_adopt(&input->opening.pool, message);
+}
+
 static void note_unmerged(struct input *input, struct location location, const struct format *other)
 {
-    struct error damage;
-    error_set(&damage, "%s was left out: %s cannot be merged with %s", location.name, other->name,
-              input->format->name);
-    opening_add_damage(&input->opening, damage.message);
+    note_omission(input, xasprintf("%s was left out: %s cannot be merged with %s", location.name,
+                                   other->name, input->format->name));
 }
 
 /* One recording of several must not be chosen in silence. */
@@ -91,6 +96,15 @@ static void note_orphans(struct input *input, struct location location, const st
     }
 }
 
+static void note_if_still_packed(struct input *input, struct location file)
+{
+    if (is_packed(file.path)) {
+        note_omission(input, xasprintf("%s was left out: it is packed more than one level inside "
+                                       "what was named; unpack the outer levels",
+                                       file.name));
+    }
+}
+
 static void search_files(struct search *search, struct location location,
                          const struct folder *folder)
 {
@@ -106,6 +120,9 @@ static void search_files(struct search *search, struct location location,
             note_packed_stream(&input->opening, entry);
         } else if (folder_entry_is_file(entry)) {
             note_other_recording(input, entry->location);
+            if (search->is_in_view && !has_trace) {
+                note_if_still_packed(input, entry->location);
+            }
         }
     }
     if (!has_trace) {
@@ -131,12 +148,16 @@ static void search_folder(struct search *search, struct location location,
                           const struct stat *status, int depth)
 {
     struct opening *opening = &search->input->opening;
-    if (depth > MAX_FOLDER_DEPTH || !is_first_visit(&search->folders_seen, status, "")) {
+    if (!is_first_visit(&search->folders_seen, status, "")) {
         return;
     }
     struct folder folder = {0};
     struct error damage;
-    if (!folder_list(location, &opening->pool, &folder, &damage)) {
+    if (depth > MAX_FOLDER_DEPTH) {
+        error_set(&damage, "a folder more than %d deep was not searched: %s", MAX_FOLDER_DEPTH,
+                  location.name);
+        opening_add_damage(opening, damage.message);
+    } else if (!folder_list(location, &opening->pool, &folder, &damage)) {
         opening_add_damage(opening, damage.message);
     }
     bool is_spent = skip_spent_folder(search, location, &folder);
@@ -157,16 +178,17 @@ static void search_rounds(struct search *search, struct location root, const str
 {
     struct opening *opening = &search->input->opening;
     size_t known_damage = opening->damage.count;
+    size_t known_omissions = search->input->omissions.count;
     for (int round = 0; round < 2 && !search->has_found; round++) {
         opening->damage.count = known_damage;
+        search->input->omissions.count = known_omissions;
         search->takes_last_resort = round > 0;
         search_folder(search, root, status, 0);
         text_map_free(&search->folders_seen, NULL);
     }
 }
 
-/* What the plain files lacked, from `known_damage` on, no longer holds if the packed ones have it.
- */
+/* What the plain files lacked, from `known_damage` on, is void if the packed ones have it. */
 static bool search_packed_files(struct search *search, struct location root,
                                 const struct stat *status, size_t known_damage, struct error *error)
 {
@@ -177,6 +199,7 @@ static bool search_packed_files(struct search *search, struct location root,
         return false;
     }
     if (*view) {
+        search->is_in_view = true;
         search_rounds(search, (struct location){*view, root.name}, status);
     }
     if (search->has_found) {
@@ -204,6 +227,7 @@ static bool search_tree(struct search *search, struct location root, const struc
 {
     struct opening *opening = &search->input->opening;
     size_t known_damage = opening->damage.count;
+    size_t first_omission = search->input->omissions.count;
     search_rounds(search, root, status);
     if (!search->has_found && !search_packed_files(search, root, status, known_damage, error)) {
         return false;
@@ -211,11 +235,13 @@ static bool search_tree(struct search *search, struct location root, const struc
     if (search->has_found) {
         return true;
     }
-    return opening->damage.count > first_damage
-               ? error_set(error, "no trace was found in %s: %s", root.name,
-                           opening->damage.items[first_damage])
-               : error_set(error, "no trace was found in %s; the known formats are %s", root.name,
-                           known_formats(&opening->pool));
+    const char *cause = opening->damage.count > first_damage ? opening->damage.items[first_damage]
+                        : search->input->omissions.count > first_omission
+                            ? search->input->omissions.items[first_omission]
+                            : NULL;
+    return cause ? error_set(error, "no trace was found in %s: %s", root.name, cause)
+                 : error_set(error, "no trace was found in %s; the known formats are %s", root.name,
+                             known_formats(&opening->pool));
 }
 
 static bool refuse_file(struct input *input, struct location file, struct error *error)

@@ -5,11 +5,16 @@
 #include <unistd.h>
 
 #include "tests/support/database.h"
+#include "tests/support/program.h"
 #include "tests/support/script.h"
 #include "tests/support/transcript.h"
 
 #define SCRIPT "@channel c; 0 cpu0 a; 5 cpu1 b; 10 cpu0 c s=last"
 #define TRANSCRIPT "0 cpu0 BEGIN; 0 cpu1 BEGIN; 0 cpu0 a; 5 cpu1 b; 10 cpu0 c s=last"
+
+enum {
+    MEBIBYTE = 1024 * 1024
+};
 
 static struct archive *begin_archive(const char *path, int format, int filter)
 {
@@ -177,9 +182,8 @@ static void what_is_not_unpacked_is_named(void **state)
     expect_mention(path_in(folder, "nothing.xz"), "cut or damaged at its start");
 }
 
-static void a_vast_entry_is_refused_before_it_is_written(void **state)
+static const char *write_vast_header(void)
 {
-    (void)state;
     const char *path = new_archive_path();
     /* There is room for the entry's header alone, so closing the archive fails. */
     char header[512];
@@ -192,7 +196,93 @@ static void a_vast_entry_is_refused_before_it_is_written(void **state)
     add_entry(archive, new_entry("vast", AE_IFREG, INT64_C(1) << 32));
     archive_write_free(archive);
     write_test_file(path, header, length);
-    expect_mention(path, "it would grow past 1 GiB");
+    return path;
+}
+
+static struct text zstd_frame_of(struct text contents)
+{
+    const char *path = new_archive_path();
+    struct archive *archive = begin_archive(path, ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_ZSTD);
+    add_file(archive, "data", contents);
+    assert_int_equal(archive_write_free(archive), ARCHIVE_OK);
+    return contents_of(path);
+}
+
+/* A word comes first, or it would be an empty tar file. */
+static const char *write_zeros(const char *path, int mebibytes)
+{
+    char *zeros = xcalloc(1, MEBIBYTE);
+    struct text frame = zstd_frame_of((struct text){zeros, MEBIBYTE});
+    struct text first = zstd_frame_of(text_of("zeros"));
+    free(zeros);
+    struct buffer frames = {0};
+    buffer_append(&frames, first.data, first.length);
+    for (int i = 0; i < mebibytes; i++) {
+        buffer_append(&frames, frame.data, frame.length);
+    }
+    write_test_file(path, frames.data, frames.length);
+    buffer_free(&frames);
+    return path;
+}
+
+static const char *wrap_in_zip(const char *inner, int copies)
+{
+    const char *outer = new_archive_path();
+    struct archive *archive = begin_archive(outer, ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE);
+    for (int i = 0; i < copies; i++) {
+        add_file(archive, formatted("inner%d", i), contents_of(inner));
+    }
+    assert_int_equal(archive_write_free(archive), ARCHIVE_OK);
+    return outer;
+}
+
+/* An archive of one file of a mebibyte, and of more entries of this type and name. */
+static const char *write_entries(unsigned type, const char *name, int count)
+{
+    const char *path = new_archive_path();
+    struct archive *archive = begin_archive(path, ARCHIVE_FORMAT_TAR_GNUTAR, ARCHIVE_FILTER_ZSTD);
+    add_entry(archive, new_entry("first", AE_IFREG, MEBIBYTE));
+    for (int i = 0; i < count; i++) {
+        char *numbered = xasprintf("%s%d", name, i);
+        struct archive_entry *entry = new_entry(numbered, type, 0);
+        if (type == AE_IFREG) {
+            archive_entry_set_hardlink(entry, "first");
+        }
+        add_entry(archive, entry);
+        free(numbered);
+    }
+    assert_int_equal(archive_write_free(archive), ARCHIVE_OK);
+    return path;
+}
+
+static void what_is_past_a_limit_is_refused_cheaply(void **state)
+{
+    (void)state;
+    static const char grows[] = "it would grow past 1 GiB plus 200 times its size";
+    const char *vast = write_zeros(new_archive_path(), 3000);
+    char deep[2 * 65 + 1] = {0};
+    for (size_t i = 0; i + 1 < sizeof deep; i++) {
+        deep[i] = "d/"[i % 2];
+    }
+    const char *trace = new_archive_path();
+    end_with_trace(begin_archive(trace, ARCHIVE_FORMAT_TAR_GNUTAR, ARCHIVE_FILTER_GZIP));
+    const struct {
+        const char *path, *message;
+    } cases[] = {
+        {write_vast_header(), grows},
+        {vast, grows},
+        {wrap_in_zip(write_zeros(new_archive_path(), 600), 2), grows},
+        {write_entries(AE_IFREG, "link", 2000), grows},
+        {write_entries(AE_IFDIR, "folder", 200000), "it has more than 200000 entries"},
+        {write_entries(AE_IFREG, deep, 1), "it has folders more than 64 deep"},
+        {wrap_in_zip(wrap_in_zip(trace, 1), 1), "is packed more than one level inside"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_limit(cases[i].path, 1, cases[i].message);
+    }
+    expect_failure(tracelite_with(((struct setting){.input_path = vast, .is_capped = true}),
+                                  "index", "-", "-o", scratch_path("piped.db")),
+                   1, grows);
 }
 
 static void both_readers_agree_on_a_real_trace(void **state)
@@ -217,7 +307,7 @@ int main(void)
         cmocka_unit_test(a_cut_archive_keeps_what_came_before),
         cmocka_unit_test(packed_files_in_a_folder_are_read_as_if_unpacked),
         cmocka_unit_test(what_is_not_unpacked_is_named),
-        cmocka_unit_test(a_vast_entry_is_refused_before_it_is_written),
+        cmocka_unit_test(what_is_past_a_limit_is_refused_cheaply),
         cmocka_unit_test(both_readers_agree_on_a_real_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

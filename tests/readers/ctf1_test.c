@@ -184,11 +184,11 @@ static void aliases_cannot_multiply_without_bound(void **state)
     buffer_free(&metadata);
 }
 
-static void deep_nesting_falls_back_to_the_library(void **state)
+static void deep_nesting_is_read_by_both(void **state)
 {
     (void)state;
     enum {
-        DEPTH = 70
+        DEPTH = 127
     };
     struct buffer metadata = {0};
     buffer_append_string(&metadata, PRELUDE("le") "event { name = e; fields := struct {");
@@ -199,8 +199,7 @@ static void deep_nesting_falls_back_to_the_library(void **state)
     }
     buffer_append_string(&metadata, "}; };");
     const char *trace = write_raw_trace(buffer_string(&metadata), "2a");
-    expect_mention(trace, "types are nested more than 64 deep");
-    const char *transcript = transcribe_paths(&trace, 1, READER_AUTO, SHOW_ALL);
+    const char *transcript = transcribe_with_both(trace, SHOW_ALL);
     assert_true(starts_with(transcript, "0 BEGIN; 0 e s={\"s\":"));
     assert_non_null(strstr(transcript, "{\"x\":42}"));
     buffer_free(&metadata);
@@ -263,7 +262,7 @@ int main(void)
         cmocka_unit_test(bad_metadata_names_its_line),
         cmocka_unit_test(fields_of_no_width_cannot_stall_the_reader),
         cmocka_unit_test(aliases_cannot_multiply_without_bound),
-        cmocka_unit_test(deep_nesting_falls_back_to_the_library),
+        cmocka_unit_test(deep_nesting_is_read_by_both),
         cmocka_unit_test(an_event_may_be_larger_than_the_window),
         cmocka_unit_test(every_lttng_layout_gives_the_same_events),
     };

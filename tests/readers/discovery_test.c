@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/support/database.h"
 #include "tests/support/script.h"
 #include "tests/support/transcript.h"
 
@@ -142,6 +143,20 @@ static void a_trace_that_is_left_out_is_reported(void **state)
     expect_mention(session, "/ust has stream files but no metadata file");
 }
 
+static void a_recording_in_another_format_is_no_damage(void **state)
+{
+    (void)state;
+    const char *session = new_scratch_folder();
+    write_script_to(path_in(session, "kernel"), KERNEL);
+    assert_int_equal(mkdir(path_in(session, "other"), 0755), 0);
+    write_test_file(path_in(session, "other/second"), "\n\2\x40\1\n\2\x40\2", 8);
+    struct db *db = index_with(
+        (struct index_options){.traces = &session, .trace_count = 1, .strict = true}, session);
+    expect_contains(buffer_string(&db->warnings),
+                    "second was left out: Perfetto cannot be merged with CTF");
+    expect_rows(db, "SELECT count(*) FROM data_issues", "0");
+}
+
 static void what_is_no_trace_gets_one_clear_line(void **state)
 {
     (void)state;
@@ -167,6 +182,7 @@ int main(void)
         cmocka_unit_test(the_kernel_trace_describes_a_session),
         cmocka_unit_test(other_machines_and_boots_are_refused),
         cmocka_unit_test(a_trace_that_is_left_out_is_reported),
+        cmocka_unit_test(a_recording_in_another_format_is_no_damage),
         cmocka_unit_test(what_is_no_trace_gets_one_clear_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

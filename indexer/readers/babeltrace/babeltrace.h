@@ -1,4 +1,4 @@
-/* Reads CTF through libbabeltrace2: the reference for the native reader, and its fall-back. */
+/* Reads CTF through libbabeltrace2: the reference for the native reader. */
 #pragma once
 
 #include "indexer/readers/ctf/files.h"

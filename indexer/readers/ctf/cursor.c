@@ -65,7 +65,9 @@ static void abandon_packet(struct cursor *cursor)
     const struct ctf_packet *packet = &cursor->reader.packet;
     uint64_t read = cursor->event_start / 8;
     cursor->in_packet = false;
-    cursor->search_from += read > MAX_OVERRUN_BYTES ? read - MAX_OVERRUN_BYTES : 0;
+    uint64_t overrun = read < MAX_OVERRUN_BYTES ? read : MAX_OVERRUN_BYTES;
+    cursor->search_from += read - overrun;
+    cursor->reader.wasted_bytes += overrun;
     if (packet_has_magic(cursor->reader.metadata)) {
         cursor->next_packet = UINT64_MAX;
     }
@@ -76,8 +78,24 @@ static void open_file(struct cursor *cursor)
 {
     cursor->reader.metadata = cursor->file->trace->metadata;
     ctf_open_window(&cursor->reader.window, cursor->file);
+    cursor->reader.wasted_bytes = 0;
     cursor->next_packet = 0;
     cursor->search_from = 1;
+}
+
+static bool search_for_packet(struct cursor *cursor)
+{
+    if (packet_search(&cursor->reader, cursor->search_from)) {
+        return true;
+    }
+    if (packet_has_wasted_too_much(&cursor->reader)) {
+        error_set(&cursor->problem,
+                  "%s: the search for packets was given up, after reading more than %d times the "
+                  "file's size",
+                  cursor->file->location.name, MAX_WASTE_PER_BYTE);
+        stream_fault(&cursor->stream, CAUSE_DAMAGED_INPUT, cursor->problem.message);
+    }
+    return false;
 }
 
 static bool read_packet_of_file(struct cursor *cursor)
@@ -94,7 +112,7 @@ static bool read_packet_of_file(struct cursor *cursor)
         return true;
     }
     report_damage(cursor, offset);
-    return packet_search(reader, cursor->search_from);
+    return search_for_packet(cursor);
 }
 
 /* Snapshots and copies repeat packets that have been read from another file. */

@@ -320,6 +320,12 @@ static bool walk_scalar(struct ctf_decoder *decoder, const struct ctf_node *node
     return ok;
 }
 
+static bool count_if_empty(struct ctf_decoder *decoder, uint64_t start)
+{
+    return decoder->at > start || ++decoder->empty_fields <= MAX_EMPTY_FIELDS ||
+           fail(decoder, "an event has more than 1024 fields of no width");
+}
+
 static bool walk(struct ctf_decoder *decoder, const struct ctf_node *node, struct buffer *json)
 {
     enum ctf_kind kind = node->type->kind;
@@ -331,11 +337,9 @@ static bool walk(struct ctf_decoder *decoder, const struct ctf_node *node, struc
                                                         : walk_scalar(decoder, node, json))) {
         return false;
     }
-    if (decoder->at == start && ++decoder->empty_fields > MAX_EMPTY_FIELDS) {
-        return fail(decoder, "an event has more than 1024 fields of no width");
-    }
-    return !json || json->length <= MAX_JSON_BYTES ||
-           fail(decoder, "an event's values take more than 64 MiB");
+    return count_if_empty(decoder, start) &&
+           (!json || json->length <= MAX_JSON_BYTES ||
+            fail(decoder, "an event's values take more than 64 MiB"));
 }
 
 bool decoder_skip(struct ctf_decoder *decoder, const struct ctf_node *node)
@@ -347,6 +351,7 @@ bool decoder_read(struct ctf_decoder *decoder, const struct ctf_node *node, stru
                   union value *value)
 {
     size_t offset = text->length;
+    uint64_t start = decoder->at;
     bool ok = false;
     switch (node->type->kind) {
     case CTF_INTEGER:
@@ -356,7 +361,8 @@ bool decoder_read(struct ctf_decoder *decoder, const struct ctf_node *node, stru
         return align(decoder, node) && read_real(decoder, node, &value->real);
     case CTF_STRING:
     case CTF_TEXT:
-        ok = align(decoder, node) && read_text(decoder, node, text);
+        ok = align(decoder, node) && read_text(decoder, node, text) &&
+             count_if_empty(decoder, start);
         break;
     default:
         ok = walk(decoder, node, text);

@@ -8,7 +8,7 @@
 
 enum {
     PROBE_WINDOW_BYTES = 4096,
-    SEARCH_WINDOW_BYTES = 256 * 1024
+    MAX_STREAM_FILES = 1000000,
 };
 
 /* The length of a name without a final "_N". */
@@ -113,11 +113,10 @@ static char *make_stream_key(const struct ctf_file *file)
     if (packet->begin == NO_TIME || (!packet->has_instance && !starts_with(tracer, "lttng"))) {
         return xasprintf("file %s", file->location.path);
     }
-    for (size_t i = 0; metadata->has_uuid && i < CTF_UUID_BYTES; i++) {
-        buffer_printf(&key, "%02x", metadata->uuid[i]);
-    }
-    buffer_printf(&key, "%s %s %" PRIu64 " %" PRId32 " ",
-                  metadata->has_uuid ? "" : file->trace->folder.path, tracer,
+    char uuid[CTF_UUID_DIGITS + 1];
+    ctf_uuid_digits(metadata, uuid);
+    buffer_printf(&key, "%s %.64s %" PRIu64 " %" PRId32 " ",
+                  metadata->has_uuid ? uuid : file->trace->folder.path, tracer,
                   packet->stream_class->id, packet->cpu);
     if (packet->has_instance) {
         buffer_printf(&key, "%" PRIu64, packet->instance);
@@ -133,36 +132,45 @@ bool ctf_has_identity(const struct ctf_file *file)
     return file->trace->metadata->has_uuid && !starts_with(file->stream_key, "file ");
 }
 
-bool ctf_key_is_of(const char *stream_key, const struct ctf_metadata *metadata)
-{
-    static const char digits[] = "0123456789abcdef";
-    for (size_t i = 0; i < CTF_UUID_BYTES; i++) {
-        if (stream_key[2 * i] != digits[metadata->uuid[i] / 16] ||
-            stream_key[2 * i + 1] != digits[metadata->uuid[i] % 16]) {
-            return false;
-        }
-    }
-    return metadata->has_uuid;
-}
+/* The two places in a file's name where its CPU may begin. */
+struct stems {
+    struct text all[2];
+};
 
-/* The CPU of a file with no readable packet, if it is named as a readable one beside it is. */
-static int32_t cpu_by_name(const struct ctf_file *file, const struct ctf_file *sibling)
+static struct stems stems_of(const struct ctf_file *file)
 {
     const char *name = base_name_of(file->location.path);
-    const char *model = base_name_of(sibling->location.path);
-    if (!sibling->first.stream_class) {
-        return NO_CPU;
-    }
-    const size_t stems[] = {channel_length(model), without_number(model, strlen(model))};
-    for (size_t i = 0; i < COUNT_OF(stems); i++) {
-        size_t stem = stems[i];
-        if (model[stem] == '_' && strtol(model + stem + 1, NULL, 10) == sibling->first.cpu &&
-            strncmp(name, model, stem + 1) == 0) {
-            long cpu = strtol(name + stem + 1, NULL, 10);
-            return cpu >= 0 && cpu < MAX_CPUS ? (int32_t)cpu : NO_CPU;
+    return (struct stems){
+        {{name, channel_length(name)}, {name, without_number(name, strlen(name))}}};
+}
+
+static int32_t cpu_after(struct text stem)
+{
+    long cpu = stem.data[stem.length] == '_' ? strtol(stem.data + stem.length + 1, NULL, 10) : -1;
+    return cpu >= 0 && cpu < MAX_CPUS ? (int32_t)cpu : NO_CPU;
+}
+
+/* A file with no readable packet gets the CPU in its name, if readable ones are named that way. */
+static void take_cpus_from_names(struct ctf_file *files, size_t count)
+{
+    struct text_map channels = {0};
+    for (struct ctf_file *file = files; file < files + count; file++) {
+        struct stems stems = stems_of(file);
+        for (size_t i = 0; i < COUNT_OF(stems.all) && file->first.cpu != NO_CPU; i++) {
+            if (cpu_after(stems.all[i]) == file->first.cpu) {
+                text_map_put(&channels, stems.all[i], file);
+            }
         }
     }
-    return NO_CPU;
+    for (struct ctf_file *file = files; file < files + count; file++) {
+        struct stems stems = stems_of(file);
+        for (size_t i = 0; i < COUNT_OF(stems.all) && !file->first.stream_class; i++) {
+            if (file->first.cpu == NO_CPU && text_map_get(&channels, stems.all[i])) {
+                file->first.cpu = cpu_after(stems.all[i]);
+            }
+        }
+    }
+    text_map_free(&channels, NULL);
 }
 
 static void add_file(struct ctf_files *files, const struct ctf_trace *trace,
@@ -218,14 +226,14 @@ bool ctf_find_files(struct ctf_files *files, struct ctf_trace *trace, struct ope
         }
     }
     free(folder.entries.items);
-    for (size_t i = first; i < files->all.count; i++) {
-        struct ctf_file *file = &files->all.items[i];
-        for (size_t k = first;
-             k < files->all.count && !file->first.stream_class && file->first.cpu == NO_CPU; k++) {
-            file->first.cpu = cpu_by_name(file, &files->all.items[k]);
-        }
+    if (files->all.count > first) {
+        take_cpus_from_names(files->all.items + first, files->all.count - first);
     }
-    return true;
+    return files->all.count <= MAX_STREAM_FILES ||
+           error_set(
+               error,
+               "with %s there are more than %d stream files; index them in parts with --append",
+               trace->folder.name, MAX_STREAM_FILES);
 }
 
 static int compare_files(const void *left, const void *right)
@@ -249,20 +257,16 @@ static int compare_files(const void *left, const void *right)
     return strverscmp(a->location.name, b->location.name);
 }
 
-/* Whether an unreadable file is one part of a stream that has readable ones. */
-static bool is_part_of_another(const struct ctf_files *files, const struct ctf_file *ruined)
+/* Equal for files that are named as parts of one stream. It holds until `key` is used again. */
+static struct text name_key(const struct ctf_file *file, struct buffer *key)
 {
-    const char *name = base_name_of(ruined->location.path);
-    size_t channel = channel_length(name);
-    for (size_t i = 0; i < files->all.count; i++) {
-        const struct ctf_file *file = &files->all.items[i];
-        if (file->first.sequence.bits > 0 && file->first.cpu == ruined->first.cpu &&
-            ctf_is_same_trace(file->trace->metadata, ruined->trace->metadata) &&
-            strncmp(base_name_of(file->location.path), name, channel + 1) == 0) {
-            return true;
-        }
-    }
-    return false;
+    const struct ctf_metadata *metadata = file->trace->metadata;
+    const char *name = base_name_of(file->location.path);
+    key->length = 0;
+    buffer_append(key, metadata->uuid, CTF_UUID_BYTES);
+    buffer_printf(key, "%p %" PRId32 " ", (const void *)metadata->producer, file->first.cpu);
+    buffer_append(key, name, channel_length(name) + 1);
+    return (struct text){key->data, key->length};
 }
 
 void ctf_chain_files(struct ctf_files *files, struct opening *opening)
@@ -270,10 +274,19 @@ void ctf_chain_files(struct ctf_files *files, struct opening *opening)
     if (files->all.count > 1) {
         qsort(files->all.items, files->all.count, sizeof *files->all.items, compare_files);
     }
+    struct text_map numbered_streams = {0};
+    struct buffer key = {0};
+    for (size_t i = 0; i < files->all.count; i++) {
+        struct ctf_file *file = &files->all.items[i];
+        if (file->first.sequence.bits > 0 && file->trace->metadata->has_uuid) {
+            text_map_put(&numbered_streams, name_key(file, &key), file);
+        }
+    }
     for (size_t i = 0; i < files->all.count; i++) {
         const struct ctf_file *file = &files->all.items[i];
-        if (!file->first.stream_class && !file->excerpt && is_part_of_another(files, file)) {
-            /* That stream's packet numbers will place the loss. */
+        if (!file->first.stream_class && !file->excerpt &&
+            text_map_get(&numbered_streams, name_key(file, &key))) {
+            /* It is part of a stream whose packet numbers will place the loss. */
             struct error damage;
             error_set(&damage, "%s, offset 0: no packet is readable", file->location.name);
             opening_add_damage(opening, damage.message);
@@ -283,6 +296,8 @@ void ctf_chain_files(struct ctf_files *files, struct opening *opening)
             *ARRAY_ADD(files->chains) = (struct ctf_chain){file, 1, NULL};
         }
     }
+    text_map_free(&numbered_streams, NULL);
+    buffer_free(&key);
 }
 
 void ctf_files_free(struct ctf_files *files)

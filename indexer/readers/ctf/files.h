@@ -63,7 +63,6 @@ void ctf_chain_files(struct ctf_files *files, struct opening *opening);
 
 /* Whether its packets say which stream of which trace it is, as its key then does. */
 bool ctf_has_identity(const struct ctf_file *file);
-bool ctf_key_is_of(const char *stream_key, const struct ctf_metadata *metadata);
 
 bool ctf_is_numbered(const char *name);
 /* Whether LTTng would give both names to files of one stream of this CPU. */

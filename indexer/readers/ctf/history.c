@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+const struct ctf_position ctf_file_start;
+
 void ctf_history_init(struct ctf_history *history)
 {
     *history = (struct ctf_history){
@@ -19,7 +21,18 @@ struct ctf_course *ctf_history_add_course(struct ctf_history *history, struct po
     *course = (struct ctf_course){
         .key = key, .begin = FOREVER, .end = NO_TIME, .placed_at = NO_TIME, .history = history};
     text_map_put(&history->courses_by_key, text_of(key), course);
+    struct text uuid = {key, strnlen(key, CTF_UUID_DIGITS)};
+    course->sibling = text_map_get(&history->courses_by_uuid, uuid);
+    text_map_put(&history->courses_by_uuid, uuid, course);
     return *ARRAY_ADD(history->courses) = course;
+}
+
+const struct ctf_course *ctf_courses_of(const struct ctf_history *history,
+                                        const struct ctf_metadata *metadata)
+{
+    char uuid[CTF_UUID_DIGITS + 1];
+    ctf_uuid_digits(metadata, uuid);
+    return metadata->has_uuid ? text_map_get(&history->courses_by_uuid, text_of(uuid)) : NULL;
 }
 
 /* A codec, and the owner of what it loads. */
@@ -138,7 +151,6 @@ static void transfer_piece(struct transfer transfer, struct ctf_piece *piece,
 static void transfer_course(struct transfer transfer, struct ctf_course *course,
                             size_t source_count)
 {
-    static const struct ctf_position file_start;
     struct codec *codec = transfer.codec;
     transfer_string(transfer, &course->name);
     TRANSFER_WITHIN(codec, course->cpu, NO_CPU, MAX_CPUS - 1);
@@ -158,8 +170,8 @@ static void transfer_course(struct transfer transfer, struct ctf_course *course,
     count = codec_count(codec, course->pieces.count);
     codec_require(codec, count > 0);
     for (size_t i = 0; i < count && !codec->has_failed; i++) {
-        transfer_piece(transfer, ARRAY_AT(course->pieces, i), i == 0 ? &course->start : &file_start,
-                       source_count);
+        transfer_piece(transfer, ARRAY_AT(course->pieces, i),
+                       i == 0 ? &course->start : &ctf_file_start, source_count);
     }
 }
 
@@ -235,4 +247,5 @@ void ctf_history_free(struct ctf_history *history)
     map_free(&history->reported, NULL);
     map_free(&history->met, NULL);
     text_map_free(&history->courses_by_key, NULL);
+    text_map_free(&history->courses_by_uuid, NULL);
 }

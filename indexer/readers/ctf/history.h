@@ -27,6 +27,8 @@ struct ctf_position {
     struct packet_facts facts;
 };
 
+extern const struct ctf_position ctf_file_start;
+
 /* The first byte of its file that is still to be read, apart from a packet's header. */
 static inline uint64_t ctf_position_offset(const struct ctf_position *position)
 {
@@ -67,9 +69,10 @@ struct ctf_course {
 
     /* The rest is of this run alone. */
     struct ctf_history *history;
-    const struct ctf_chain *chain; /* NULL if there is nothing to read */
-    bool lacks_start_file;         /* it was used up, and is not in the chain */
-    int64_t given_up_before;       /* it holds the mark back no further than this */
+    const struct ctf_course *sibling; /* the one before it of the same trace, or NULL */
+    const struct ctf_chain *chain;    /* NULL if there is nothing to read */
+    bool lacks_start_file;            /* it was used up, and is not in the chain */
+    int64_t given_up_before;          /* it holds the mark back no further than this */
     ARRAY(struct ctf_position) passed;
 };
 
@@ -102,8 +105,9 @@ struct ctf_history {
     bool has_met_spent;
     bool fails_to_read;
     struct text_map courses_by_key;
-    struct map met;            /* those of `spent` that are still there */
-    ARRAY(uint64_t) faults;    /* the hashes of those not yet reported */
+    struct text_map courses_by_uuid; /* the last of each trace */
+    struct map met;                  /* those of `spent` that are still there */
+    ARRAY(uint64_t) faults;          /* the hashes of those not yet reported */
     ARRAY(uint64_t) old_files; /* the stamps of those found to lie before their stream's start */
     _Atomic int64_t settled_until;
 };
@@ -112,6 +116,9 @@ void ctf_history_init(struct ctf_history *history);
 void ctf_history_transfer(struct ctf_history *history, struct pool *pool, struct codec *codec);
 struct ctf_course *ctf_history_add_course(struct ctf_history *history, struct pool *pool,
                                           const char *key);
+/* One course of the trace, which leads to its siblings; or NULL. */
+const struct ctf_course *ctf_courses_of(const struct ctf_history *history,
+                                        const struct ctf_metadata *metadata);
 void ctf_history_free(struct ctf_history *history);
 
 /* The time of notices that belong at the trace's start, if the mark is past that; else NO_TIME. */

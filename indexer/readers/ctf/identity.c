@@ -30,12 +30,10 @@ static const char *session_of(const struct ctf_metadata *metadata, struct pool *
 
 static const char *uuid_of(const struct ctf_metadata *metadata, struct pool *pool)
 {
-    struct buffer uuid = {0};
-    for (size_t i = 0; i < CTF_UUID_BYTES; i++) {
-        buffer_printf(&uuid, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
-                      metadata->uuid[i]);
-    }
-    return pool_adopt(pool, buffer_release(&uuid));
+    char digits[CTF_UUID_DIGITS + 1];
+    ctf_uuid_digits(metadata, digits);
+    return pool_adopt(pool, xasprintf("%.8s-%.4s-%.4s-%.4s-%s", digits, digits + 8, digits + 12,
+                                      digits + 16, digits + 20));
 }
 
 static bool is_user_space(const struct ctf_metadata *metadata)
@@ -45,12 +43,7 @@ static bool is_user_space(const struct ctf_metadata *metadata)
 
 static bool has_been_read(const struct ctf_history *history, const struct ctf_metadata *metadata)
 {
-    for (size_t i = 0; i < history->courses.count; i++) {
-        if (ctf_key_is_of(history->courses.items[i]->key, metadata)) {
-            return true;
-        }
-    }
-    return false;
+    return ctf_courses_of(history, metadata) != NULL;
 }
 
 static bool refuse(const struct ctf_trace *trace, const char *what, const char *found,

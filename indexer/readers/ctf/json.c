@@ -5,9 +5,10 @@
 #include "indexer/readers/ctf/metadata.h"
 
 enum {
-    RECORD_SEPARATOR = 0x1e,
     /* A nested structure takes three levels of JSON. */
     MAX_JSON_DEPTH = 3 * CTF_MAX_NESTING + 16,
+    /* json-c holds a whole fragment, and takes nearly 1 KB for each object. */
+    MAX_FRAGMENT_VALUES = 250000,
 };
 
 /* A failure sticks until the next fragment, so a run of properties needs one check at its end. */
@@ -30,6 +31,12 @@ static void fail(struct parser *parser, const char *subject, const char *problem
         parser->has_failed = true;
         error_set(&parser->error, "'%s' %s", subject, problem);
     }
+}
+
+static bool count_part(struct parser *parser)
+{
+    parser->has_failed = parser->has_failed || !ctf_count_part(parser->metadata, &parser->error);
+    return !parser->has_failed;
 }
 
 static json_object *get(struct parser *parser, json_object *object, const char *key,
@@ -292,6 +299,9 @@ static const struct field_class {
 static const struct ctf_type *read_type(struct parser *parser, json_object *object,
                                         const struct field_class *class)
 {
+    if (!count_part(parser)) {
+        return NULL;
+    }
     struct ctf_type type = class->start;
     type.roles = get_roles(parser, object);
     if (starts_with(class->name, "static-")) {
@@ -354,7 +364,7 @@ static void add_alias(struct parser *parser, json_object *fragment)
 {
     const char *name = get_string(parser, fragment, "name", REQUIRED);
     const struct ctf_type *type = get_type(parser, fragment, "field-class", REQUIRED);
-    if (!parser->has_failed) {
+    if (count_part(parser)) {
         text_map_put(&parser->aliases, text_of(name), (void *)type);
     }
 }
@@ -366,7 +376,7 @@ static void add_trace(struct parser *parser, json_object *fragment)
         json_object_iter entry;
         json_object_object_foreachC(environment, entry)
         {
-            if (entry.val) {
+            if (entry.val && count_part(parser)) {
                 text_map_put(&parser->metadata->environment, text_of(entry.key),
                              (char *)copy_string(parser, entry.val));
             }
@@ -445,13 +455,31 @@ static void add_fragment(struct parser *parser, json_object *fragment)
     }
 }
 
+/* Never too few: it also counts the punctuation in strings. */
+static size_t count_values(struct text json)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json.length; i++) {
+        count += json.data[i] == ',' || json.data[i] == '{' || json.data[i] == '[';
+    }
+    return count;
+}
+
 static void parse_fragment(struct parser *parser, json_tokener *tokener, struct text text)
 {
+    if (count_values(text) > MAX_FRAGMENT_VALUES) {
+        ctf_refuse(parser->metadata, &parser->error, "a fragment has more than %d values",
+                   MAX_FRAGMENT_VALUES);
+        parser->has_failed = true;
+        return;
+    }
     json_tokener_reset(tokener);
     json_object *fragment = json_tokener_parse_ex(tokener, text.data, (int)text.length);
     enum json_tokener_error status = json_tokener_get_error(tokener);
     parser->has_failed = status != json_tokener_success;
-    if (parser->has_failed) {
+    if (status == json_tokener_error_depth) {
+        ctf_refuse_nesting(parser->metadata, &parser->error);
+    } else if (parser->has_failed) {
         error_set(&parser->error, "a fragment is not JSON: %s",
                   status == json_tokener_continue ? "it is cut short"
                                                   : json_tokener_error_desc(status));
@@ -465,9 +493,13 @@ void ctf_parse_json(struct ctf_metadata *metadata, struct text text)
 {
     struct parser parser = {.metadata = metadata};
     json_tokener *tokener = json_tokener_new_ex(MAX_JSON_DEPTH);
+    if (!tokener) {
+        ctf_note_damage(metadata, "offset 0: there is no memory to parse it");
+        return;
+    }
     const char *end = text.data + text.length;
-    for (const char *at = memchr(text.data, RECORD_SEPARATOR, text.length); at;) {
-        const char *next = memchr(at + 1, RECORD_SEPARATOR, (size_t)(end - at - 1));
+    for (const char *at = memchr(text.data, CTF_RECORD_SEPARATOR, text.length); at;) {
+        const char *next = memchr(at + 1, CTF_RECORD_SEPARATOR, (size_t)(end - at - 1));
         struct text fragment = {at + 1, (size_t)((next ? next : end) - at - 1)};
         if (fragment.length > 0) {
             parse_fragment(&parser, tokener, fragment);
@@ -475,7 +507,7 @@ void ctf_parse_json(struct ctf_metadata *metadata, struct text text)
         if (parser.has_failed) {
             ctf_note_damage(metadata, "offset %td: %s", at - text.data, parser.error.message);
         }
-        at = parser.has_failed && !parser.has_preamble ? NULL : next;
+        at = metadata->is_past_limit || (parser.has_failed && !parser.has_preamble) ? NULL : next;
     }
     json_tokener_free(tokener);
     text_map_free(&parser.aliases, NULL);

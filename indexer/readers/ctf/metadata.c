@@ -19,10 +19,33 @@ void ctf_note_damage(struct ctf_metadata *metadata, const char *format, ...)
     metadata->damage = pool_text(&metadata->pool, damage.message, strlen(damage.message));
 }
 
-bool ctf_decline_nesting(struct ctf_metadata *metadata, struct error *error)
+bool ctf_refuse(struct ctf_metadata *metadata, struct error *error, const char *format, ...)
 {
-    metadata->is_declined = true;
-    return error_set(error, "types are nested more than %d deep", CTF_MAX_NESTING);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    metadata->is_past_limit = true;
+    metadata->damage = NULL;
+    return false;
+}
+
+bool ctf_refuse_nesting(struct ctf_metadata *metadata, struct error *error)
+{
+    return ctf_refuse(metadata, error, "types are nested more than %d deep", CTF_MAX_NESTING);
+}
+
+bool ctf_count_part(struct ctf_metadata *metadata, struct error *error)
+{
+    return ++metadata->part_count <= CTF_MAX_PARTS ||
+           ctf_refuse(metadata, error, "there are more than %d types, names and attributes",
+                      CTF_MAX_PARTS);
+}
+
+static bool check_name(struct ctf_metadata *metadata, const char *name, struct error *error)
+{
+    return strlen(name) <= CTF_MAX_NAME_BYTES ||
+           ctf_refuse(metadata, error, "a name is longer than %d bytes", CTF_MAX_NAME_BYTES);
 }
 
 const struct ctf_type *ctf_add_type(struct ctf_metadata *metadata, struct ctf_type type,
@@ -37,6 +60,9 @@ const struct ctf_type *ctf_add_type(struct ctf_metadata *metadata, struct ctf_ty
     uint64_t weight = 0;
     for (size_t i = 0; i < type.member_count; i++) {
         const struct ctf_type *member = type.members[i].type;
+        if (!check_name(metadata, type.members[i].name, error)) {
+            return NULL;
+        }
         weight += member->weight + 1;
         if (member->depth >= type.depth) {
             type.depth = member->depth + 1;
@@ -46,12 +72,11 @@ const struct ctf_type *ctf_add_type(struct ctf_metadata *metadata, struct ctf_ty
         }
     }
     if (weight > CTF_MAX_TYPE_FIELDS) {
-        metadata->is_too_large = true;
-        error_set(error, "a type has more than %d fields", CTF_MAX_TYPE_FIELDS);
+        ctf_refuse(metadata, error, "a type has more than %d fields", CTF_MAX_TYPE_FIELDS);
         return NULL;
     }
     if (type.depth > CTF_MAX_NESTING) {
-        ctf_decline_nesting(metadata, error);
+        ctf_refuse_nesting(metadata, error);
         return NULL;
     }
     type.weight = (uint32_t)weight;
@@ -123,10 +148,27 @@ static size_t member_count(const struct ctf_type *type)
     return type ? type->member_count : 0;
 }
 
+/* The catalog copies each event's fields and their names, however many events share a type. */
+static bool count_fields(struct ctf_metadata *metadata, const struct ctf_type *scope,
+                         struct error *error)
+{
+    metadata->field_count += member_count(scope);
+    for (size_t i = 0; i < member_count(scope); i++) {
+        metadata->field_name_bytes += strlen(scope->members[i].name);
+    }
+    if (metadata->field_count > CTF_MAX_FIELDS) {
+        return ctf_refuse(metadata, error, "the events have more than %d fields", CTF_MAX_FIELDS);
+    }
+    return metadata->field_name_bytes <= CTF_MAX_METADATA_BYTES ||
+           ctf_refuse(metadata, error, "the names of the events' fields take more than %d MiB",
+                      CTF_MAX_METADATA_BYTES >> 20);
+}
+
 bool ctf_add_event_class(struct ctf_metadata *metadata, struct ctf_event_class event,
                          uint64_t stream_class_id, struct error *error)
 {
-    if (!check_scope(event.context, error) || !check_scope(event.payload, error)) {
+    if (!check_name(metadata, event.name, error) || !check_scope(event.context, error) ||
+        !check_scope(event.payload, error)) {
         return false;
     }
     event.stream_class = map_get(&metadata->stream_classes, stream_class_id);
@@ -139,11 +181,14 @@ bool ctf_add_event_class(struct ctf_metadata *metadata, struct ctf_event_class e
         return strcmp(earlier->name, event.name) == 0 ||
                error_set(error, "events %s and %s have the same id", earlier->name, event.name);
     }
-    metadata->effort += member_count(event.stream_class->common_context) +
-                        member_count(event.context) + member_count(event.payload);
-    if (metadata->effort > CTF_MAX_FIELDS) {
-        metadata->is_too_large = true;
-        return error_set(error, "the events have more than %d fields", CTF_MAX_FIELDS);
+    if (metadata->events.count == CTF_MAX_EVENT_CLASSES) {
+        return ctf_refuse(metadata, error, "there are more than %d kinds of event",
+                          CTF_MAX_EVENT_CLASSES);
+    }
+    if (!count_fields(metadata, event.stream_class->common_context, error) ||
+        !count_fields(metadata, event.context, error) ||
+        !count_fields(metadata, event.payload, error)) {
+        return false;
     }
     struct ctf_event_class *stored = pool_copy(&metadata->pool, &event, sizeof event);
     map_put(&event.stream_class->events, event.id, stored);
@@ -218,6 +263,15 @@ void ctf_metadata_publish(struct ctf_metadata *metadata, struct catalog *catalog
         event->type = catalog_type_in_buffers_of(catalog, event->type, vpid);
     }
     free(fields.items);
+}
+
+void ctf_uuid_digits(const struct ctf_metadata *metadata, char digits[CTF_UUID_DIGITS + 1])
+{
+    for (size_t i = 0; i < CTF_UUID_BYTES; i++) {
+        *digits++ = "0123456789abcdef"[metadata->uuid[i] / 16];
+        *digits++ = "0123456789abcdef"[metadata->uuid[i] % 16];
+    }
+    *digits = '\0';
 }
 
 bool ctf_is_same_trace(const struct ctf_metadata *a, const struct ctf_metadata *b)

@@ -7,12 +7,16 @@
 
 enum {
     CTF_MAX_METADATA_BYTES = 32 * 1024 * 1024,
-    CTF_MAX_NESTING = 64,
+    CTF_MAX_NESTING = 128,
+    CTF_MAX_NAME_BYTES = 1024,
     CTF_MAX_TYPE_FIELDS = 100000, /* with every alias written out */
-    CTF_MAX_FIELDS = 2000000,     /* in all of the metadata */
-    CTF_MAX_ALIGNMENT = 1 << 20,  /* bits */
+    CTF_MAX_EVENT_CLASSES = 100000,
+    CTF_MAX_PARTS = 1000000,     /* see ctf_count_part() */
+    CTF_MAX_FIELDS = 1000000,    /* of all events */
+    CTF_MAX_ALIGNMENT = 1 << 20, /* bits */
     CTF_UUID_BYTES = 16,
     CTF_UUID_DIGITS = 2 * CTF_UUID_BYTES,
+    CTF_RECORD_SEPARATOR = 0x1e, /* before each fragment of CTF 2 */
     NANOSECONDS_PER_SECOND = 1000000000,
 };
 
@@ -145,12 +149,12 @@ struct ctf_metadata {
     ARRAY(struct ctf_event_class *) events;
 
     const char *damage; /* the first thing that could not be read, with its place; or NULL */
-    bool is_declined;   /* something is well formed, and more than this decoder supports */
-    bool is_too_large;  /* something is more than any decoder should be given */
+    bool is_past_limit; /* then the parser has stopped, and `damage` names the limit */
+    size_t part_count, field_count, field_name_bytes;
 
     const struct producer *producer;
     const struct ctf_layout *header_layout; /* of the packet header alone */
-    size_t effort;                          /* spent on it so far, which is limited */
+    size_t effort;                          /* spent on binding it so far, which is limited */
 };
 
 /* Whether a file that starts with these bytes is meant as metadata. */
@@ -174,6 +178,8 @@ static inline bool ctf_is_per_process(const struct ctf_metadata *metadata)
     return scheme ? strcmp(scheme, "pid") == 0 : ctf_environment(metadata, "vpid", NULL) != NULL;
 }
 
+void ctf_uuid_digits(const struct ctf_metadata *metadata, char digits[CTF_UUID_DIGITS + 1]);
+
 /* Whether two published metadata files describe parts of one recording. */
 bool ctf_is_same_trace(const struct ctf_metadata *a, const struct ctf_metadata *b);
 
@@ -192,8 +198,16 @@ static inline bool ctf_clock_time(const struct ctf_clock *clock, uint64_t cycles
 void ctf_parse_tsdl(struct ctf_metadata *metadata, struct text text);
 void ctf_parse_json(struct ctf_metadata *metadata, struct text text);
 
+/* The first is kept, unless a later one tells of a limit. */
 PRINTF_LIKE(2) void ctf_note_damage(struct ctf_metadata *metadata, const char *format, ...);
-bool ctf_decline_nesting(struct ctf_metadata *metadata, struct error *error);
+
+/* These fail as error_set() does. The parser then notes the error as damage, and stops. */
+PRINTF_LIKE(3)
+bool ctf_refuse(struct ctf_metadata *metadata, struct error *error, const char *format, ...);
+bool ctf_refuse_nesting(struct ctf_metadata *metadata, struct error *error);
+
+/* Counts a type, name, label or attribute, which may take forty times its text in memory. */
+bool ctf_count_part(struct ctf_metadata *metadata, struct error *error);
 
 /* Completes a type from its members, checks it against the limits and stores it. */
 const struct ctf_type *ctf_add_type(struct ctf_metadata *metadata, struct ctf_type type,

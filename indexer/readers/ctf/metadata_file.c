@@ -11,7 +11,6 @@ enum {
     MAJOR_AT = 35,
     SHORT_HEADER_BYTES = 37,
     LONG_HEADER_BYTES = 44,
-    RECORD_SEPARATOR = 0x1e,
 };
 
 static uint32_t load32(const char *bytes, bool is_big)
@@ -31,6 +30,14 @@ static struct text after(struct text text, size_t skipped)
     return (struct text){text.data + skipped, text.length - skipped};
 }
 
+/* How far it is from the start of `rest` to the next magic number, or else to its end. */
+static size_t distance_to_next(struct text rest, bool is_big)
+{
+    const uint32_t magic = is_big ? htobe32(PACKET_MAGIC) : htole32(PACKET_MAGIC);
+    const char *next = memmem(rest.data + 1, rest.length - 1, &magic, sizeof magic);
+    return next ? (size_t)(next - rest.data) : rest.length;
+}
+
 /* Appends the content of the packet that `rest` starts with. Returns what is wrong, or NULL. */
 static const char *unpack_packet(struct text rest, bool is_big, struct buffer *text, size_t *size)
 {
@@ -48,11 +55,12 @@ static const char *unpack_packet(struct text rest, bool is_big, struct buffer *t
     if (rest.data[SCHEMES_AT] != 0 || rest.data[SCHEMES_AT + 1] != 0) {
         return "a packet is compressed or encrypted";
     }
-    if (content > header) {
-        buffer_append(text, rest.data + header,
-                      (content < rest.length ? content : rest.length) - header);
+    bool is_cut = content > rest.length;
+    size_t end = is_cut ? distance_to_next(rest, is_big) : content;
+    if (end > header) {
+        buffer_append(text, rest.data + header, end - header);
     }
-    return content > rest.length ? "the file ends inside a packet" : NULL;
+    return is_cut ? "the file ends inside a packet" : NULL;
 }
 
 static void unpack_packets(struct ctf_metadata *metadata, struct text file, struct buffer *text)
@@ -67,10 +75,9 @@ static void unpack_packets(struct ctf_metadata *metadata, struct text file, stru
         const char *problem = unpack_packet(rest, is_big, text, &size);
         if (problem) {
             ctf_note_damage(metadata, "offset %zu: %s", at, problem);
-            const char *next = memmem(rest.data + 1, rest.length - 1, file.data, sizeof(uint32_t));
-            size = next ? (size_t)(next - rest.data) : rest.length;
+            size = distance_to_next(rest, is_big);
             /* So that no declaration is pieced together across the hole. */
-            buffer_append_string(text, next ? "\n?\n" : "");
+            buffer_append_string(text, size < rest.length ? "\n?\n" : "");
         }
     }
 }
@@ -93,7 +100,7 @@ static bool is_json(struct text text)
     while (at < text.length && text.data[at] && strchr(" \t\r\n", text.data[at])) {
         at++;
     }
-    return at < text.length && text.data[at] == RECORD_SEPARATOR;
+    return at < text.length && text.data[at] == CTF_RECORD_SEPARATOR;
 }
 
 bool ctf_metadata_is_likely(struct text start)

@@ -9,9 +9,9 @@ enum {
     EFFORT_OF_LINK = 25
 };
 
-/* The name of an inner field is repeated in every value. */
+/* Each is looked at whenever the field is decoded. */
 enum {
-    MAX_KEY_BYTES = 1024
+    MAX_ALTERNATIVES = 1024
 };
 
 struct binder {
@@ -83,7 +83,9 @@ static bool spend(struct binder *binder, size_t effort)
 {
     binder->metadata->effort += effort;
     return binder->metadata->effort <= MAX_EFFORT ||
-           error_set(binder->error, "the metadata's types are too many and too large");
+           error_set(binder->error,
+                     "the types in use come to more than %d fields, with their names and links",
+                     MAX_EFFORT / EFFORT_OF_NODE);
 }
 
 static struct ctf_node *enclosing_structure(const struct ctf_node *node)
@@ -172,6 +174,11 @@ static bool bind_sources(struct binder *binder, struct ctf_node *node)
         return error_set(binder->error, "the length or selector of field '%s' is not found",
                          name_of(node));
     }
+    if (binder->found.count > MAX_ALTERNATIVES) {
+        return error_set(binder->error,
+                         "the length or selector of field '%s' is in more than %d places",
+                         name_of(node), MAX_ALTERNATIVES);
+    }
     for (size_t i = 0; i < binder->found.count; i++) {
         struct ctf_node *source = binder->found.items[i];
         source->is_source = true;
@@ -212,6 +219,10 @@ static bool bind_choices(struct binder *binder, struct ctf_node *node)
         const struct ctf_range *label = &selector->labels[i];
         add_choice(binder, label, find_member(binder, node, label->label));
     }
+    if (binder->choices.count > MAX_ALTERNATIVES) {
+        return error_set(binder->error, "variant '%s' has more than %d choices", name_of(node),
+                         MAX_ALTERNATIVES);
+    }
     node->choice_count = (uint32_t)binder->choices.count;
     node->choices = pool_copy(&binder->metadata->pool, binder->choices.items,
                               binder->choices.count * sizeof *binder->choices.items);
@@ -220,9 +231,6 @@ static bool bind_choices(struct binder *binder, struct ctf_node *node)
 
 static bool make_json_key(struct binder *binder, struct ctf_node *node, bool is_first)
 {
-    if (strlen(node->member->name) > MAX_KEY_BYTES) {
-        return error_set(binder->error, "a field's name is longer than %d bytes", MAX_KEY_BYTES);
-    }
     struct buffer key = {0};
     buffer_append_string(&key, is_first ? "" : ",");
     json_append_string(&key, node->member->name, strlen(node->member->name));

@@ -62,6 +62,8 @@ bool packet_retry(struct packet_reader *reader, uint64_t start, struct error *er
 {
     const struct ctf_decoder *decoder = &reader->decoder;
     const struct window *window = &reader->window;
+    uint64_t reached = decoder->problem ? decoder->at : decoder->limit;
+    reader->wasted_bytes += reached > start ? (reached - start) / 8 : 0;
     if (decoder->problem) {
         return error_set(error, "%s", decoder->problem);
     }
@@ -212,6 +214,7 @@ bool packet_read(struct packet_reader *reader, uint64_t offset, struct error *er
     show(reader, 0, HEADER_WINDOW_BYTES);
     if (!read_header_and_context(reader, error)) {
         decoder->clock = clock;
+        reader->wasted_bytes += (decoder->at < decoder->limit ? decoder->at : decoder->limit) / 8;
         return false;
     }
     packet->has_instance = decoder->role_bits[ROLE_STREAM_INSTANCE];
@@ -226,8 +229,9 @@ bool packet_search(struct packet_reader *reader, uint64_t offset)
 {
     const struct ctf_node *magic = magic_field(reader->metadata);
     struct error ignored;
-    for (; magic && window_find(&reader->window, magic_bytes[magic->is_big_endian],
-                                sizeof *magic_bytes, &offset);
+    for (; magic && !packet_has_wasted_too_much(reader) &&
+           window_find(&reader->window, magic_bytes[magic->is_big_endian], sizeof *magic_bytes,
+                       &offset);
          offset++) {
         if (packet_read(reader, offset, &ignored)) {
             return true;
@@ -236,7 +240,7 @@ bool packet_search(struct packet_reader *reader, uint64_t offset)
     return false;
 }
 
-int64_t packet_next_begin(const struct packet_reader *reader)
+int64_t packet_next_begin(struct packet_reader *reader)
 {
     struct packet_reader next = {.metadata = reader->metadata};
     next.decoder.clock = reader->decoder.clock;
@@ -244,6 +248,7 @@ int64_t packet_next_begin(const struct packet_reader *reader)
     next.window.excerpt = reader->window.excerpt;
     struct error ignored;
     bool is_there = packet_read(&next, reader->packet.offset + reader->packet.bytes, &ignored);
+    reader->wasted_bytes += next.wasted_bytes + (is_there ? next.decoder.at / 8 : 0);
     packet_reader_free(&next);
     return is_there ? next.packet.begin : NO_TIME;
 }

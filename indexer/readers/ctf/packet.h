@@ -29,10 +29,29 @@ struct packet_reader {
     struct ctf_packet packet;
     struct window window;
     struct ctf_metadata *metadata;
+    uint64_t wasted_bytes; /* of this file, gone through for what then failed to decode */
 };
+
+/* Each search past damage may go over the same bytes again, so the searches of a file have a limit.
+ */
+enum {
+    MAX_WASTE_PER_BYTE = 16,
+    WASTE_ALLOWANCE = 1024 * 1024,
+};
+
+static inline bool packet_has_wasted_too_much(const struct packet_reader *reader)
+{
+    return reader->wasted_bytes / MAX_WASTE_PER_BYTE >
+           reader->window.file_size + WASTE_ALLOWANCE / MAX_WASTE_PER_BYTE;
+}
 
 /* Reads a packet's header and context, and leaves the decoder at its first event. */
 bool packet_read(struct packet_reader *reader, uint64_t offset, struct error *error);
+
+/* A good length for the window of a reader that only searches. */
+enum {
+    SEARCH_WINDOW_BYTES = 256 * 1024
+};
 
 /* The same for the first good packet at or after `offset`, found by its magic number. */
 bool packet_search(struct packet_reader *reader, uint64_t offset);
@@ -47,7 +66,7 @@ void packet_seek(struct packet_reader *reader, uint64_t start);
 bool packet_retry(struct packet_reader *reader, uint64_t start, struct error *error);
 
 /* The time at which the following packet of the file begins, or NO_TIME. */
-int64_t packet_next_begin(const struct packet_reader *reader);
+int64_t packet_next_begin(struct packet_reader *reader);
 
 /* What was lost between two packets of a stream. `previous` is NULL for the first. */
 struct packet_facts packet_compare(const struct ctf_packet *previous,

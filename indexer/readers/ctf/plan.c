@@ -190,7 +190,7 @@ static void compile_field(struct compiler *compiler, const struct ctf_node *node
             .value = value,
         };
         step->bits += type->bits;
-    } else if (type->kind == CTF_TEXT && type->bits == 8 && !type->location &&
+    } else if (type->kind == CTF_TEXT && type->bits == 8 && !type->location && type->length > 0 &&
                type->length <= MAX_RUN_TEXT_BYTES) {
         align_run(compiler, type->alignment);
         *ARRAY_ADD(compiler->texts) =

@@ -2,8 +2,6 @@
 #include "indexer/readers/ctf/growth.h"
 #include "indexer/readers/ctf/stamp.h"
 
-static const struct ctf_position file_start;
-
 static bool refuse_late_file(const struct ctf_file *file, struct error *error)
 {
     return error_set(error,
@@ -44,7 +42,7 @@ static bool lies_before_start(const struct ctf_course *course, const struct ctf_
 static bool has_been_read(const struct ctf_course *course, const struct ctf_file *file)
 {
     struct ctf_packet last;
-    if (!ctf_last_packet(file, &file_start, &last)) {
+    if (!ctf_last_packet(file, &ctf_file_start, &last)) {
         last.end = file->first.begin;
     }
     for (size_t i = 0; i < course->holes.count; i++) {

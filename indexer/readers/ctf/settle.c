@@ -17,7 +17,6 @@
 #define PATIENCE (3600 * SECOND)
 
 enum {
-    SEARCH_WINDOW_BYTES = 256 * 1024,
     /* A packet that was closed for being full has less room left than this, as a rule. */
     FLUSHED_PADDING_BYTES = 1024,
 };
@@ -78,7 +77,6 @@ static void note_packet(struct ctf_course *course, const struct ctf_packet *pack
 /* Looks for the last whole packet, and for the last one in a closed chunk. */
 static void find_end(struct ctf_course *course)
 {
-    static const struct ctf_position file_start;
     bool has_end = false;
     for (size_t i = course->chain->count; i-- > 0;) {
         const struct ctf_file *file = &course->chain->files[i];
@@ -86,7 +84,7 @@ static void find_end(struct ctf_course *course)
         bool has_start = i == 0 && !course->lacks_start_file;
         struct ctf_packet last;
         if ((chunk || !has_end) &&
-            ctf_last_packet(file, has_start ? &course->start : &file_start, &last)) {
+            ctf_last_packet(file, has_start ? &course->start : &ctf_file_start, &last)) {
             note_packet(course, &last, chunk);
             has_end = true;
             if (chunk) {
@@ -99,10 +97,9 @@ static void find_end(struct ctf_course *course)
 static bool has_stream_named(const struct ctf_history *history, const struct ctf_trace *trace,
                              const char *name)
 {
-    for (size_t i = 0; i < history->courses.count; i++) {
-        const struct ctf_course *course = history->courses.items[i];
-        if (ctf_name_one_stream(base_name_of(course->name), name, course->cpu) &&
-            ctf_key_is_of(course->key, trace->metadata)) {
+    for (const struct ctf_course *course = ctf_courses_of(history, trace->metadata); course;
+         course = course->sibling) {
+        if (ctf_name_one_stream(base_name_of(course->name), name, course->cpu)) {
             return true;
         }
     }

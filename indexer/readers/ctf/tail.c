@@ -104,11 +104,10 @@ static uint64_t tail_bytes(const struct ctf_course *course)
 
 static void add_pieces(struct saving *saving, struct ctf_course *course, bool may_copy)
 {
-    static const struct ctf_position file_start;
     for (size_t i = first_tail_file(course); course->chain && i < course->chain->count; i++) {
         *ARRAY_ADD(course->pieces) =
             make_piece(saving, &course->chain->files[i],
-                       i == course->start.file ? &course->start : &file_start, may_copy);
+                       i == course->start.file ? &course->start : &ctf_file_start, may_copy);
     }
 }
 

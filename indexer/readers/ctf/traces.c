@@ -30,8 +30,7 @@ static bool has_stream_beside(const char *path)
     folder_list(folder_of((struct location){path, path}, &pool), &pool, &folder, &ignored);
     for (size_t i = 0; i < folder.entries.count && !is_found; i++) {
         const struct folder_entry *entry = &folder.entries.items[i];
-        is_found = !entry->failure && S_ISREG(entry->status.st_mode) &&
-                   is_stream_file(entry->location.path);
+        is_found = folder_entry_is_file(entry) && is_stream_file(entry->location.path);
     }
     free(folder.entries.items);
     pool_free(&pool);
@@ -76,25 +75,39 @@ static struct ctf_metadata *load_metadata(struct ctf_traces *traces, struct loca
     return metadata;
 }
 
+static bool check_size(struct location file, struct error *error)
+{
+    struct stat status;
+    return stat(file.path, &status) != 0 || status.st_size <= CTF_MAX_METADATA_BYTES ||
+           error_set(error, "%s is larger than the limit of %d MiB", file.name,
+                     CTF_MAX_METADATA_BYTES >> 20);
+}
+
 static bool is_usable(const struct ctf_metadata *metadata)
 {
     return metadata->events.count > 0 || !metadata->damage;
 }
 
-/* Fails only if no trace is usable; one that is not, among others, is damage. */
+/* Fails past a limit, or if no trace is usable. One that is not, among others, is damage. */
 static bool load_traces(struct ctf_traces *traces, struct opening *opening, struct error *error)
 {
     for (size_t i = 0; i < opening->files.count; i++) {
         struct location file = opening->files.items[i];
+        if (!check_size(file, error)) {
+            return false;
+        }
         struct ctf_metadata *metadata = load_metadata(traces, file, error);
         struct ctf_trace trace = {.folder = folder_of(file, &opening->pool), .metadata = metadata};
         if (metadata && metadata->damage) {
             error_set(error, "%s, %s", file.name, metadata->damage);
         }
+        if (metadata && metadata->is_past_limit) {
+            return false;
+        }
         if (!metadata || metadata->damage) {
             trace.damage = pool_adopt(&opening->pool, xstrdup(error->message));
         }
-        if (metadata && (is_usable(metadata) || metadata->is_declined)) {
+        if (metadata && is_usable(metadata)) {
             *ARRAY_ADD(traces->all) = trace;
         } else {
             *ARRAY_ADD(opening->damage) = trace.damage;
@@ -259,43 +272,22 @@ static bool start(void *pointer, struct stream_list *streams, struct error *erro
     return true;
 }
 
-static bool try_babeltrace(struct ctf_traces *traces, struct error *error)
-{
-    for (size_t i = 0; i < traces->all.count; i++) {
-        if (traces->all.items[i].metadata->is_too_large) {
-            return error_set(error, "%s", traces->all.items[i].damage);
-        }
-    }
-    traces->uses_babeltrace = babeltrace_try(traces->all.items, traces->all.count, &traces->files,
-                                             traces->catalog, error);
-    return traces->uses_babeltrace;
-}
-
 static bool choose_reader(struct ctf_traces *traces, struct opening *opening, struct error *error)
 {
-    bool is_any_declined = false;
-    bool is_any_usable = false;
-    for (size_t i = 0; i < traces->all.count; i++) {
-        is_any_declined |= traces->all.items[i].metadata->is_declined;
-        is_any_usable |= is_usable(traces->all.items[i].metadata);
-    }
-    if (opening->history->is_reopened && (opening->choice == READER_BABELTRACE ||
-                                          (opening->choice == READER_AUTO && is_any_declined))) {
-        return error_set(error, "what libbabeltrace2 reads cannot be appended: " ONLY_CTF_GROWS);
-    }
-    if (opening->choice == READER_BABELTRACE) {
-        return try_babeltrace(traces, error);
-    }
-    if (opening->choice == READER_AUTO && is_any_declined && try_babeltrace(traces, error)) {
-        return true;
+    traces->uses_babeltrace = opening->choice == READER_BABELTRACE;
+    if (traces->uses_babeltrace) {
+        return opening->history->is_reopened
+                   ? error_set(error,
+                               "what libbabeltrace2 reads cannot be appended: " ONLY_CTF_GROWS)
+                   : babeltrace_try(traces->all.items, traces->all.count, &traces->files,
+                                    traces->catalog, error);
     }
     for (size_t i = 0; i < traces->all.count; i++) {
         if (traces->all.items[i].damage) {
             *ARRAY_ADD(opening->damage) = traces->all.items[i].damage;
         }
     }
-    return is_any_usable || opening->history->is_reopened ||
-           error_set(error, "%s", traces->all.items[0].damage);
+    return true;
 }
 
 /* Sets `can_grow`. Fails if that is false of what is to be appended. */

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 enum {
-    MAX_ERRORS = 100,
+    /* After an error, what follows the statement's start is read again, up to this much in all. */
+    MAX_REREAD_BYTES = CTF_MAX_METADATA_BYTES,
     MAX_QUOTED_BYTES = 40
 };
 
@@ -216,7 +217,7 @@ static bool add_event(struct tsdl_parser *parser, const struct block *block)
 static bool parse_attribute(struct tsdl_parser *parser, struct block *block)
 {
     struct tsdl_value name;
-    if (!tsdl_parse_value(parser, &name)) {
+    if (!ctf_count_part(parser->metadata, &parser->error) || !tsdl_parse_value(parser, &name)) {
         return false;
     }
     struct attribute attribute = {.name = name.text, .value.text = text_of("")};
@@ -289,14 +290,16 @@ static void note_error(const struct tsdl_parser *parser, struct text text, const
                     parser->error.message);
 }
 
-/* Events stand alone, so those after a bad statement are still good. */
-static void skip_to_next_event(struct lexer *lexer, const char *statement)
+/* Events stand alone, so those after a bad statement are still good. Gives the bytes gone back. */
+static size_t skip_to_next_event(struct lexer *lexer, const char *statement)
 {
     static const char opening[] = "\nevent {";
     const char *next =
         memmem(statement, (size_t)(lexer->end - statement), opening, sizeof opening - 1);
+    size_t gone_back = next && next < lexer->at ? (size_t)(lexer->at - next) : 0;
     lexer->at = next ? next : lexer->end;
     lexer_next(lexer);
+    return gone_back;
 }
 
 static void add_waiting_events(struct tsdl_parser *parser, struct text text)
@@ -311,7 +314,7 @@ static void add_waiting_events(struct tsdl_parser *parser, struct text text)
     size_t cursor = 0;
     const struct ctf_stream_class *only =
         metadata->stream_classes.count == 1 ? map_next(&metadata->stream_classes, &cursor) : NULL;
-    for (size_t i = 0; i < parser->events.count; i++) {
+    for (size_t i = 0; i < parser->events.count && !metadata->is_past_limit; i++) {
         const struct tsdl_event *waiting = &parser->events.items[i];
         uint64_t id = only && !waiting->names_stream_class ? only->id : waiting->stream_class_id;
         if (!ctf_add_event_class(metadata, waiting->event, id, &parser->error)) {
@@ -330,12 +333,12 @@ void ctf_parse_tsdl(struct ctf_metadata *metadata, struct text text)
     struct type_names names;
     tsdl_enter(&parser, &names);
     lexer_next(&parser.lexer);
-    for (int errors = 0; parser.lexer.token.kind != TOKEN_END && errors < MAX_ERRORS;) {
+    for (size_t reread = 0; parser.lexer.token.kind != TOKEN_END && !metadata->is_past_limit &&
+                            reread <= MAX_REREAD_BYTES;) {
         const char *statement = parser.lexer.token.text.data;
         if (!parse_statement(&parser, &block)) {
-            errors++;
             note_error(&parser, text, parser.lexer.token.text.data);
-            skip_to_next_event(&parser.lexer, statement);
+            reread += skip_to_next_event(&parser.lexer, statement);
         }
     }
     if (parser.has_trace) {

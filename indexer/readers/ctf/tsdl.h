@@ -23,7 +23,6 @@ struct tsdl_parser {
     struct ctf_metadata *metadata;
     struct type_names *names;
     int depth;
-    size_t name_count; /* of the fields, types and labels so far */
     bool has_trace;
     ARRAY(struct tsdl_event) events;
     struct buffer scratch;

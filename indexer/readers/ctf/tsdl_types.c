@@ -4,6 +4,10 @@
 
 #include "indexer/readers/ctf/tsdl.h"
 
+enum {
+    MAX_DIGITS = 20
+};
+
 struct member_list {
     ARRAY(struct ctf_member) all;
 };
@@ -42,14 +46,9 @@ static const struct ctf_type *add_type(struct tsdl_parser *parser, struct ctf_ty
     return ctf_add_type(parser->metadata, type, &parser->error);
 }
 
-/* A name takes two bytes of text, and twenty times that of memory. */
-static bool count_name(struct tsdl_parser *parser)
+static bool count_part(struct tsdl_parser *parser)
 {
-    if (++parser->name_count <= CTF_MAX_FIELDS) {
-        return true;
-    }
-    parser->metadata->is_too_large = true;
-    return error_set(&parser->error, "there are more than %d fields and labels", CTF_MAX_FIELDS);
+    return ctf_count_part(parser->metadata, &parser->error);
 }
 
 static uint32_t clamp_alignment(uint64_t bits)
@@ -152,7 +151,7 @@ static const struct ctf_location *make_location(struct tsdl_parser *parser, cons
         }
     }
     ARRAY(const char *) path = {0};
-    while (*dotted) {
+    while (*dotted && count_part(parser)) {
         size_t length = strcspn(dotted, ". \t\r\n");
         *ARRAY_ADD(path) = pool_text(pool, dotted, length);
         dotted += length + strspn(dotted + length, ". \t\r\n");
@@ -160,7 +159,7 @@ static const struct ctf_location *make_location(struct tsdl_parser *parser, cons
     location.path = pool_copy(pool, path.items, path.count * sizeof *path.items);
     location.length = path.count;
     free(path.items);
-    return pool_copy(pool, &location, sizeof location);
+    return *dotted ? NULL : pool_copy(pool, &location, sizeof location);
 }
 
 static bool set_length(struct tsdl_parser *parser, const struct tsdl_value *length,
@@ -173,12 +172,12 @@ static bool set_length(struct tsdl_parser *parser, const struct tsdl_value *leng
     const char *constant = starts_with(path, "env.")
                                ? ctf_environment(parser->metadata, path + strlen("env."), NULL)
                                : NULL;
-    if (constant) {
+    if (constant && strnlen(constant, MAX_DIGITS + 1) <= MAX_DIGITS) {
         array->length = strtoull(constant, NULL, 10);
-    } else {
-        array->location = make_location(parser, path);
+        return true;
     }
-    return true;
+    array->location = make_location(parser, path);
+    return array->location != NULL;
 }
 
 /* Any number of "[length]". The last one is the innermost. */
@@ -190,9 +189,9 @@ static const struct ctf_type *parse_dimensions(struct tsdl_parser *parser,
     }
     struct tsdl_value length;
     struct ctf_type array = {.alignment = 1};
-    if ((depth > CTF_MAX_NESTING && !ctf_decline_nesting(parser->metadata, &parser->error)) ||
-        !tsdl_parse_value(parser, &length) || !set_length(parser, &length, &array) ||
-        !tsdl_expect(parser, "]")) {
+    if ((depth > CTF_MAX_NESTING && !ctf_refuse_nesting(parser->metadata, &parser->error)) ||
+        !count_part(parser) || !tsdl_parse_value(parser, &length) ||
+        !set_length(parser, &length, &array) || !tsdl_expect(parser, "]")) {
         return NULL;
     }
     element = parse_dimensions(parser, element, depth + 1);
@@ -243,7 +242,7 @@ static bool parse_declarators(struct tsdl_parser *parser, const struct ctf_type 
         }
         lexer_next(&parser->lexer);
         const struct ctf_type *type = parse_dimensions(parser, base, 0);
-        if (!type || !count_name(parser)) {
+        if (!type || !count_part(parser)) {
             return false;
         }
         if (members) {
@@ -349,6 +348,9 @@ static const struct ctf_type *parse_variant(struct tsdl_parser *parser)
             return NULL;
         }
         type.location = make_location(parser, tsdl_string(parser, &selector));
+        if (!type.location) {
+            return NULL;
+        }
     }
     if (lexer_accept(&parser->lexer, "{")) {
         return parse_members(parser, &type) ? define_tag(parser, tag, type) : NULL;
@@ -374,7 +376,7 @@ static bool parse_bound(struct tsdl_parser *parser, uint64_t *bound)
 static bool parse_label(struct tsdl_parser *parser, struct ctf_range *label)
 {
     struct tsdl_value name;
-    if (!tsdl_parse_value(parser, &name) || !count_name(parser)) {
+    if (!tsdl_parse_value(parser, &name) || !count_part(parser)) {
         return false;
     }
     label->label = tsdl_string(parser, &name);
@@ -420,9 +422,12 @@ static const struct ctf_type *parse_specifier(struct tsdl_parser *parser, bool b
 {
     struct lexer *lexer = &parser->lexer;
     const struct ctf_type *type = NULL;
+    if (!count_part(parser)) {
+        return NULL;
+    }
     lexer_accept(lexer, "const");
     if (parser->depth++ > CTF_MAX_NESTING) {
-        ctf_decline_nesting(parser->metadata, &parser->error);
+        ctf_refuse_nesting(parser->metadata, &parser->error);
     } else if (lexer_accept(lexer, "integer")) {
         type = parse_number(parser, CTF_INTEGER);
     } else if (lexer_accept(lexer, "floating_point")) {

@@ -11,12 +11,12 @@
 #include "common/io.h"
 #include "common/temporary.h"
 #include "common/watch.h"
+#include "indexer/readers/folder.h"
 #include "indexer/readers/unpack/libarchive.h"
 
 enum {
     READ_BLOCK_BYTES = 64 * 1024,
     MAX_ENTRIES = 200000,
-    MAX_PATH_DEPTH = 64,
 };
 
 struct unpacking {
@@ -24,6 +24,8 @@ struct unpacking {
     const char *name;
     const char *folder;
     int64_t room; /* bytes that may still be written */
+    int64_t whole_room;
+    int folders; /* that have been made */
     enum unpack_result result;
     struct error *error;
 };
@@ -47,10 +49,10 @@ static bool refuse_expansion(struct unpacking *unpacking)
 }
 
 /*
- * Where an entry goes, with its folders made; the caller frees it. Dropping each ".." keeps it
- * inside, since no symbolic link is ever made.
+ * Where an entry goes, with its folders made, or NULL; the caller frees it. Dropping each ".."
+ * keeps it inside, since no symbolic link is ever made.
  */
-static char *place_entry(const struct unpacking *unpacking, const char *name)
+static char *place_entry(struct unpacking *unpacking, const char *name)
 {
     struct buffer path = {0};
     buffer_append_string(&path, unpacking->folder);
@@ -58,11 +60,15 @@ static char *place_entry(const struct unpacking *unpacking, const char *name)
         /* Some zip tools on Windows write backslashes. */
         size_t length = strcspn(name, "/\\");
         if (length > 2 || strspn(name, ".") < length) {
-            if (depth < MAX_PATH_DEPTH && depth > 0) {
-                /* A failure shows when the file is created. */
-                mkdir(buffer_string(&path), 0700);
+            if (depth > MAX_FOLDER_DEPTH) {
+                buffer_free(&path);
+                error_set(unpacking->error, "it has folders more than %d deep", MAX_FOLDER_DEPTH);
+                return NULL;
             }
-            depth++;
+            /* A failure shows when the file is created. */
+            if (depth++ > 0 && mkdir(buffer_string(&path), 0700) == 0) {
+                unpacking->folders++;
+            }
             buffer_append_char(&path, '/');
             buffer_append(&path, name, length);
         }
@@ -71,6 +77,12 @@ static char *place_entry(const struct unpacking *unpacking, const char *name)
     return buffer_release(&path);
 }
 
+static bool is_all_zeros(const char *bytes, size_t length)
+{
+    return length == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, length - 1) == 0);
+}
+
+/* Zeros, as in the padding of packets, are left as holes. */
 static bool copy_data(struct unpacking *unpacking, int fd, int64_t declared_size)
 {
     int64_t size = 0;
@@ -83,20 +95,21 @@ static bool copy_data(struct unpacking *unpacking, int fd, int64_t declared_size
             break;
         }
         if (status != ARCHIVE_OK) {
-            unpacking->room -= size;
-            return note_damage(unpacking);
+            note_damage(unpacking);
+            declared_size = 0;
+            break;
         }
         if (offset < 0 || offset > unpacking->room - (int64_t)length) {
             return refuse_expansion(unpacking);
         }
-        if (!write_all_at(fd, block, length, (uint64_t)offset)) {
+        if (!is_all_zeros(block, length) && !write_all_at(fd, block, length, (uint64_t)offset)) {
             return error_set_errno(unpacking->error, "cannot write in %s", unpacking->folder);
         }
         size = offset + (int64_t)length > size ? offset + (int64_t)length : size;
     }
-    unpacking->room -= size > declared_size ? size : declared_size;
-    /* A sparse file may end in a hole. */
-    return size >= declared_size || ftruncate(fd, declared_size) == 0 ||
+    size = size > declared_size ? size : declared_size;
+    unpacking->room -= size;
+    return ftruncate(fd, size) == 0 ||
            error_set_errno(unpacking->error, "cannot write in %s", unpacking->folder);
 }
 
@@ -104,9 +117,6 @@ static bool unpack_file(struct unpacking *unpacking, struct archive_entry *entry
 {
     if (libarchive.entry_is_encrypted(entry)) {
         return error_set(unpacking->error, "it is encrypted");
-    }
-    if (libarchive.entry_size(entry) > unpacking->room) {
-        return refuse_expansion(unpacking);
     }
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0) {
@@ -118,6 +128,19 @@ static bool unpack_file(struct unpacking *unpacking, struct archive_entry *entry
     return ok;
 }
 
+/* This is how tar stores a file that it has stored before. It will be read again, so it counts. */
+static bool link_file(struct unpacking *unpacking, const char *same_as, const char *name,
+                      const char *path)
+{
+    char *original = place_entry(unpacking, same_as);
+    bool ok = original && (link(original, path) == 0 || errno == EEXIST || errno == ENOENT ||
+                           error_set_errno(unpacking->error, "cannot create %s", name));
+    free(original);
+    struct stat status;
+    unpacking->room -= ok && stat(path, &status) == 0 ? status.st_size : 0;
+    return ok && (unpacking->room >= 0 || refuse_expansion(unpacking));
+}
+
 static bool is_single_file(const struct unpacking *unpacking)
 {
     return libarchive.format(unpacking->archive) == ARCHIVE_FORMAT_RAW;
@@ -127,21 +150,16 @@ static bool unpack_entry(struct unpacking *unpacking, struct archive_entry *entr
 {
     const char *name = is_single_file(unpacking) ? SOLE_FILE : libarchive.entry_pathname(entry);
     const char *same_as = libarchive.entry_hardlink(entry);
+    if (libarchive.entry_size(entry) > unpacking->room) {
+        return refuse_expansion(unpacking);
+    }
     if (!name || !*name || name[strlen(name) - 1] == '\\' ||
         (!same_as && libarchive.entry_filetype(entry) != AE_IFREG)) {
         return true;
     }
     char *path = place_entry(unpacking, name);
-    bool ok = true;
-    if (same_as) {
-        /* This is how tar stores a file that it has stored before. */
-        char *original = place_entry(unpacking, same_as);
-        ok = link(original, path) == 0 || errno == EEXIST || errno == ENOENT ||
-             error_set_errno(unpacking->error, "cannot create %s", name);
-        free(original);
-    } else {
-        ok = unpack_file(unpacking, entry, path);
-    }
+    bool ok = path && (same_as ? link_file(unpacking, same_as, name, path)
+                               : unpack_file(unpacking, entry, path));
     free(path);
     return ok;
 }
@@ -161,14 +179,24 @@ static bool unpack_nothing(struct unpacking *unpacking, char **folder)
     return ok;
 }
 
+/* What is passed over takes time to decompress, though it is never written. */
+static bool has_read_too_much(const struct unpacking *unpacking)
+{
+    return libarchive.filter_bytes(unpacking->archive, 0) > unpacking->whole_room;
+}
+
 static bool unpack_entries(struct unpacking *unpacking, char **folder)
 {
-    for (int count = 0; count < MAX_ENTRIES; count++) {
+    for (int count = 0; count <= MAX_ENTRIES && unpacking->folders <= MAX_ENTRIES; count++) {
         struct archive_entry *entry = NULL;
         int status = libarchive.read_next_header(unpacking->archive, &entry);
         /* A tar reader asks to be called again, to look for the next header. */
-        while (status == ARCHIVE_RETRY && count > 0 && note_damage(unpacking)) {
+        while (status == ARCHIVE_RETRY && count > 0 && !has_read_too_much(unpacking)) {
+            note_damage(unpacking);
             status = libarchive.read_next_header(unpacking->archive, &entry);
+        }
+        if (has_read_too_much(unpacking)) {
+            return refuse_expansion(unpacking);
         }
         if (status == ARCHIVE_EOF &&
             libarchive.format(unpacking->archive) == ARCHIVE_FORMAT_EMPTY) {
@@ -222,6 +250,7 @@ enum unpack_result unpack_within(int64_t *room, const char *path, const char *na
         .archive = libarchive.read_new(),
         .name = name,
         .room = *room,
+        .whole_room = *room,
         .result = NOT_AN_ARCHIVE,
         .error = error,
     };
