@@ -180,7 +180,7 @@ static bool save_point(struct job *job, struct point_row *point, struct error *e
 /* The native CTF reader checks a file at each read, so its tracer may recycle one that is done. */
 static bool check_input(const struct job *job, struct error *error)
 {
-    if (!job->input || !input_can_grow(job->input)) {
+    if (job->input && !input_can_grow(job->input)) {
         watch_look_again();
     }
     return watch_check(error);

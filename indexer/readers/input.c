@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/temporary.h"
+#include "common/watch.h"
 #include "indexer/readers/ctf/growth.h"
 #include "indexer/readers/merge.h"
 
@@ -40,6 +41,8 @@ struct input *input_open(const char *const *paths, size_t path_count, enum reade
 {
     struct input *input = input_new(choice, catalog);
     if (!input_find_traces(input, paths, path_count, error)) {
+        /* In case a change is the cause. Once closed, what was unpacked would seem lost. */
+        watch_look_again();
         input_close(input);
         return NULL;
     }
