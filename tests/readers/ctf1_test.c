@@ -132,7 +132,8 @@ static void saved_metadata_opens_as_clean_metadata_does(void **state)
 {
     (void)state;
 #define CLEAN ALIASES "trace { byte_order = le; };\r\n" EVENT("u8 a;")
-    const char *const forms[] = {CLEAN, "\xef\xbb\xbf" CLEAN, CLEAN "\x1a", CLEAN "%"};
+    const char *const forms[] = {CLEAN, "\xef\xbb\xbf" CLEAN, CLEAN "\x1a", CLEAN "%",
+                                 "// a lone CR\r" CLEAN};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         assert_string_equal(transcribe(write_raw_trace(forms[i], "07"), SHOW_ALL),
                             "0 BEGIN; 0 e a=7");
@@ -145,6 +146,8 @@ static void bad_metadata_names_its_line(void **state)
     (void)state;
     expect_mention(write_raw_trace("/* CTF 1.8 */\ntrace {\nmajor = 1 };", "00"),
                    "/metadata, line 3, offset 32: expected ';' before '}'");
+    expect_mention(write_raw_trace("/* CTF 1.8 */\xc2\xa0trace {", "00"),
+                   "before '\xc2\xa0trace', which is not ASCII");
     expect_mention(write_raw_trace(PRELUDE("le") EVENT("u9 a;"), "00"),
                    "type 'u9' is not declared");
     expect_mention(write_raw_trace(PRELUDE("le") EVENT("integer { size = 65; } a;"), "00"),

@@ -27,11 +27,13 @@ bool tsdl_expected(struct tsdl_parser *parser, const char *what)
         return error_set(&parser->error, "expected %s%s%s, but the text ends", quote, what, quote);
     }
     int shown = 0;
-    while ((size_t)shown < found.length && shown < MAX_QUOTED_BYTES && found.data[shown] >= ' ') {
+    while ((size_t)shown < found.length && shown < MAX_QUOTED_BYTES &&
+           (uint8_t)found.data[shown] >= ' ') {
         shown++;
     }
-    return error_set(&parser->error, "expected %s%s%s before '%.*s'", quote, what, quote, shown,
-                     found.data);
+    return error_set(&parser->error, "expected %s%s%s before '%.*s'%s", quote, what, quote, shown,
+                     found.data,
+                     shown > 0 && (uint8_t)found.data[0] >= 0x80 ? ", which is not ASCII" : "");
 }
 
 bool tsdl_parse_value(struct tsdl_parser *parser, struct tsdl_value *value)

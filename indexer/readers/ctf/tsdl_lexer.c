@@ -35,8 +35,9 @@ static bool skip_space(struct lexer *lexer)
             }
             lexer->at = close + 2;
         } else if (continues_with(lexer, "//")) {
-            const char *newline = memchr(lexer->at, '\n', left);
-            lexer->at = newline ? newline : lexer->end;
+            while (lexer->at < lexer->end && *lexer->at != '\n' && *lexer->at != '\r') {
+                lexer->at++;
+            }
         } else {
             break;
         }
