@@ -6,7 +6,8 @@
 #include "common/memory.h"
 #include "shell/display.h"
 
-void append_shortened(struct buffer *out, const char *text, size_t limit)
+/* Appends text from the trace, inert, and cut with an ellipsis if it is longer than `limit`. */
+static void append_shortened(struct buffer *out, const char *text, size_t limit)
 {
     size_t end = out->length + limit;
     /* A little more than can stay, so that the cut below is the only one that shows. */

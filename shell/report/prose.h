@@ -26,13 +26,10 @@ struct phrase {
     char text[MAX_NAME_BYTES + 64];
 };
 
-/* Appends text from the trace, inert, and cut with an ellipsis if it is longer than `limit`. */
-void append_shortened(struct buffer *out, const char *text, size_t limit);
-
-/* The same for SQL or a command, whose line ends stay. */
+/* Appends SQL or a command, inert but for its line ends, and cut at `limit`. */
 void append_shortened_lines(struct buffer *out, const char *text, size_t limit);
 
-/* Appends shortened text, marked as a quotation. */
+/* Appends text from the trace as a quotation: inert, and cut with an ellipsis past `limit`. */
 void append_quoted(struct buffer *out, const char *text, size_t limit);
 
 /* Shortened text, or NULL, as JSON. With no "<", it cannot end a script or open a comment. */

@@ -75,7 +75,6 @@ bool helper_call_next(sqlite3 *connection, const char **sql, const word_list *pa
             !read_arguments(*sql, times)) {
             continue;
         }
-        call->name = helper.name;
         if (strcmp(helper.arguments, "t") == 0 &&
             evaluate_time(connection, times[1], parameters, &call->from_ts)) {
             call->to_ts = call->from_ts + 1;

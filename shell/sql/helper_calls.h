@@ -6,7 +6,6 @@
 #include "shell/options.h"
 
 struct helper_call {
-    const char *name;
     int64_t from_ts;
     int64_t to_ts;
 };

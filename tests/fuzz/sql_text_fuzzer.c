@@ -102,7 +102,7 @@ static void check_statement(char *sql)
         rest = sqlite3_sql(statement);
         for (struct helper_call call;
              helper_call_next(connection, &rest, &shell.parameters, &call);) {
-            fuzz_check(call.name != NULL);
+            fuzz_check(*rest != '\0');
         }
     }
     sqlite3_finalize(statement);
