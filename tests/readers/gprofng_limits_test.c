@@ -8,7 +8,7 @@
 /* `repeated` is a format with the number of each repeat. */
 static const struct flood {
     const char *file, *before, *repeated;
-    unsigned times;
+    size_t times;
     const char *after;
     int status;
     const char *message;
