@@ -41,6 +41,9 @@ add_test(NAME transfer_sizes_test
 add_test(NAME perfetto_export_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/export/perfetto_test.py $<TARGET_FILE:tracelite>
                  $<TARGET_FILE:write_trace>)
+add_test(NAME releases_test
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/releases_test.py
+                 $<TARGET_FILE:tracelite>)
 add_executable(write_trace export/write_trace.c)
 target_link_libraries(write_trace PRIVATE tracelite_test_support)
 
