@@ -330,12 +330,15 @@ static const char *spoilt(const char *loose, uint64_t seed)
     return path;
 }
 
+/* $STRANGER_ROUNDS asks for a longer search. */
 static void absurd_values_give_answers_or_errors(void **state)
 {
     (void)state;
     const char *loose[] = {loosened_copy(scene()->path), loosened_copy(profiled_program())};
+    run_every_reader(edited_copy(loose[1], "UPDATE strings SET text = NULL"),
+                     expect_answer_or_error);
     const char *setting = getenv("STRANGER_ROUNDS");
-    for (uint64_t seed = 0; seed < (setting ? strtoull(setting, NULL, 10) : 4); seed++) {
+    for (uint64_t seed = 0; seed < (setting ? strtoull(setting, NULL, 10) : 3); seed++) {
         run_every_reader(spoilt(loose[seed % 2], seed), expect_answer_or_error);
     }
 }
