@@ -113,6 +113,9 @@ static void append_process(struct buffer *out, sqlite3_stmt *row)
 
 static void add_thread(struct perfetto *trace, sqlite3_stmt *row)
 {
+    if (map_get(&trace->threads, (uint64_t)sqlite3_column_int64(row, ID))) {
+        return; /* only a damaged file has an id twice */
+    }
     const char *name = sql_text(row, NAME);
     struct exported_thread *thread = xmalloc(sizeof *thread);
     *thread = (struct exported_thread){
