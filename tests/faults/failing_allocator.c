@@ -29,9 +29,9 @@ static bool fails(void)
     return is_due;
 }
 
-#define PASS_ON(name, ...)                        \
-    static __typeof__(name) *next;                \
-    next = next ? next : dlsym(RTLD_NEXT, #name); \
+#define PASS_ON(name, ...)                                            \
+    static __typeof__(name) *next;                                    \
+    next = next ? next : (__typeof__(name) *)dlsym(RTLD_NEXT, #name); \
     return fails() ? NULL : next(__VA_ARGS__)
 
 EXPORTED void *malloc(size_t size)

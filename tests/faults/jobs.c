@@ -77,19 +77,23 @@ void stage_simulate(const char *name)
     assert_true(simulate(stage_path(formatted("in/%s", name)), &options, &totals, &error));
 }
 
+/* SQLite goes on when it cannot read them, and may then give the same rows in another order. */
+static void stage_copy_without_statistics(const char *path, const char *name)
+{
+    stage_run(formatted("cp '%s' in/%s", edited_copy(path, "DELETE FROM sqlite_stat1"), name));
+}
+
 static int make_inputs(void **state)
 {
     (void)state;
     stage_simulate("trace");
-    stage_run("mkdir in/old-database in/old-text in/old-export; echo old > in/old-text/result.md;"
-              "tar -czf in/trace.tar.gz -C in trace; tracelite index in/trace -q -o in/t.db;"
-              "gzip -k in/t.db; printf '.output out/result.md\\n%s;\\nSELECT 2;\\n' '" SOME_ROWS
-              "' > in/script");
-    stage_run(
-        formatted("cp '%s' in/profile.db; mkdir in/old-export/result; cd in/old-export/result;"
-                  "printf 'Written by tracelite export:\\nold.csv\\n' > .tracelite-export;"
-                  "echo old > old.csv",
-                  profiled_program()));
+    stage_copy_without_statistics(index_trace(stage_path("in/trace"))->path, "t.db");
+    stage_copy_without_statistics(profiled_program(), "profile.db");
+    stage_run("cd in; tar -czf trace.tar.gz trace; gzip -k t.db;"
+              "printf '.output out/result.md\\n%s;\\nSELECT 2;\\n' '" SOME_ROWS "' > script;"
+              "mkdir -p old-database old-text old-export/result; echo old > old-text/result.md;"
+              "cd old-export/result; echo old > old.csv;"
+              "printf 'Written by tracelite export:\\nold.csv\\n' > .tracelite-export");
     struct arrivals *arrivals = arrivals_plan(stage_path("in/trace"), ARRIVE_IN_CHUNKS, 2, 3);
     stage_run(formatted("tracelite index '%s' -q -o in/old-database/result.db 2>/dev/null",
                         arrivals_next(arrivals)));

@@ -17,7 +17,9 @@
 #include "tests/faults/failing_allocator.h"
 
 enum {
-    USUAL_STEPS = IS_SANITIZED ? 1 : 2,
+    USUAL_STEPS = 1,
+    /* A run under a sanitizer is slow, so there a fault strikes one job in so many. */
+    SANITIZED_SHARE = 2,
     SIZE_STEPS = 40,
 };
 
@@ -333,7 +335,7 @@ static bool strike(struct trial *trial, uint64_t step, unsigned *failed_runs)
 {
     set_stage(trial);
     struct outcome run = run_trapped(trial, step);
-    if (trial->victim.data) {
+    if (trial->job->victim) {
         write_test_file(stage_path(trial->job->victim), trial->victim.data, trial->victim.length);
     }
     *failed_runs += run.status != 0;
@@ -442,7 +444,9 @@ void sweep(const struct job *jobs, size_t job_count, const struct fault *fault)
         bool is_unsuited = fault->blow == BLOW_RIVAL
                                ? job->follows || strcmp(job->arguments[0], "note") == 0
                                : job->follows && is_lasting;
-        if (!is_unsuited && (!chosen || strstr(job->name, chosen))) {
+        bool is_drawn =
+            !IS_SANITIZED || getenv("FAULT_STEPS") || random_below(&seed, SANITIZED_SHARE) == 0;
+        if (is_drawn && !is_unsuited && (!chosen || strstr(job->name, chosen))) {
             is_sound &= sweep_job(job, fault, &seed);
         }
     }

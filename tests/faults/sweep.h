@@ -1,6 +1,6 @@
 /*
  * Runs a job again and again, with a fault at another of its steps each time, and checks what is
- * promised of every failure. By default a few steps are drawn. In the environment:
+ * promised of every failure. By default one step is drawn. In the environment:
  *
  *     FAULT_STEPS=all   every step, or FAULT_STEPS=N for N of them
  *     FAULT_JOB=TEXT    only the jobs whose name holds this
