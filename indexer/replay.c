@@ -325,8 +325,9 @@ bool replay_batch(struct replay *replay, struct event_batch *const *batches, siz
     replay->is_last = is_last;
     machine_set_output(replay->machine, rows);
     struct event_batch *batch = batches[0];
+    const int64_t first_ts = replay->options.survey->first_ts;
     const bool has_mixed_streams = replay->options.info->finds_types_late;
-    for (size_t i = 0; i < batch->count; i++) {
+    for (size_t i = 0, count = batch->count; i < count; i++) {
         struct event *event = &batch->events[i];
         replay->next_position = i + 1;
         if (!event->type) {
@@ -335,10 +336,10 @@ bool replay_batch(struct replay *replay, struct event_batch *const *batches, siz
             }
             continue;
         }
-        int64_t ts = relative(replay, event->ts);
+        uint64_t ts = (uint64_t)event->ts - (uint64_t)first_ts;
         if (ts <= MAX_TRACE_DUR) {
-            replay->now = ts > replay->now ? ts : replay->now;
-        } else if (!report_outlasted_limit(replay, error)) {
+            replay->now = (int64_t)ts > replay->now ? (int64_t)ts : replay->now;
+        } else if (event->ts > first_ts && !report_outlasted_limit(replay, error)) {
             return false;
         }
         event->ts = replay->now;

@@ -280,7 +280,7 @@ const struct action *translate(struct translator *translator, const struct event
     action->context = binding->has_context ? context_of(translator, binding, fields) : NULL;
     switch (binding->kind) {
     case ACTION_NONE:
-        break;
+        return action;
     case ACTION_CALL_ENTRY:
         translate_call_entry(translator, binding, &fields, event_id);
         break;

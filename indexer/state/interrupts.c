@@ -207,7 +207,11 @@ int64_t interrupt_source_id(struct machine *machine, const struct interrupt *int
 
 void interrupts_begin_observing(struct machine *machine, struct cpu *cpu)
 {
-    while (machine->options.has_interrupts && cpu->unseen_count < UNSEEN_INTERRUPTS) {
+    if (!machine->options.has_interrupts || cpu->depth > 0 || cpu->unseen_count > 0) {
+        return;
+    }
+    cpu->unseen_nested_dur = 0;
+    while (cpu->unseen_count < UNSEEN_INTERRUPTS) {
         cpu->unseen[cpu->unseen_count++] = take_key(machine, TABLE_INTERRUPTS);
     }
 }
