@@ -229,8 +229,9 @@ static const char *wrap_in_zip(const char *inner, int copies)
 {
     const char *outer = new_archive_path();
     struct archive *archive = begin_archive(outer, ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE);
+    struct text contents = contents_of(inner);
     for (int i = 0; i < copies; i++) {
-        add_file(archive, formatted("inner%d", i), contents_of(inner));
+        add_file(archive, formatted("inner%d", i), contents);
     }
     assert_int_equal(archive_write_free(archive), ARCHIVE_OK);
     return outer;
@@ -272,6 +273,8 @@ static void what_is_past_a_limit_is_refused_cheaply(void **state)
         {write_vast_header(), grows},
         {vast, grows},
         {wrap_in_zip(write_zeros(new_archive_path(), 600), 2), grows},
+        {wrap_in_zip(write_zeros(new_archive_path(), 0), 4097),
+         "has more than 4096 compressed files"},
         {write_entries(AE_IFREG, "link", 2000), grows},
         {write_entries(AE_IFDIR, "folder", 200000), "it has more than 200000 entries"},
         {write_entries(AE_IFREG, deep, 1), "it has folders more than 64 deep"},
