@@ -257,8 +257,9 @@ void files_inherit(struct machine *machine, struct thread *child, struct thread 
 
 void files_share_table(struct thread *thread, struct thread *other)
 {
-    struct file_table *own = thread->files;
+    /* In this order, as a thread that is dumped twice shares with itself. */
     struct file_table *shared = table_of(other);
+    struct file_table *own = thread->files;
     if (own == shared) {
         return;
     }
