@@ -259,9 +259,10 @@ static const char *judge_status(const struct trial *trial, struct outcome run)
     return "it ended with no clear error";
 }
 
-static bool has_new_warning(const struct trial *trial, struct outcome run)
+static bool has_marked_loss(const struct trial *trial, struct outcome run)
 {
-    return strstr(run.err, "warning") && !strstr(trial->usual->run.err, "warning");
+    return trial->job->parses_in_child && trial->fault->blow == BLOW_ALLOCATION &&
+           strstr(run.err, "warning") && strcmp(run.err, trial->usual->run.err) != 0;
 }
 
 /* The fault left no way to tidy up, so the next commands must. */
@@ -296,7 +297,7 @@ static const char *judge_files(struct trial *trial, struct outcome run)
     const char *found = listing("out", WALK_LIST);
     bool is_new = strcmp(found, trial->usual->after) == 0;
     bool is_tidy = !*listing("tmp", WALK_LIST);
-    if (run.status == 0 && is_tidy && trial->job->may_warn && has_new_warning(trial, run)) {
+    if (run.status == 0 && is_tidy && has_marked_loss(trial, run)) {
         return NULL;
     }
     if (run.status == 0 && (!is_new || strcmp(run.out, trial->usual->run.out) != 0)) {
