@@ -62,6 +62,8 @@ void fuzz_make_seeds(void)
         SEED(
             "SELECT avg(DISTINCT dur) FILTER (WHERE 1) OVER () FROM cpu_slices_in(:a, to_ts('-1s'))"
             " s, threads_at(5) JOIN main.[threads] x ON x.ti"),
+        SEED("SELECT 1 FROM threads_at(:a), events_in(ms(1), (SELECT 2)), syscalls_in(0, '1s');\n"
+             "SELECT cuont(1)"),
         SEED("SELECT nmae FROM threads;\nSELECT 1 FROM thread;\nselct 1;\nSELECT cuont(1.5s);\n"
              "SELECT \u2018a\u2019;\nSELECT 1 FROM "),
         SEED(".run why tid=1 'a b' \"c\" ~/d\\ e; -- f\n.mode csv --units r\n.describe thr\n"
