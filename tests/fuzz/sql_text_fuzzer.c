@@ -12,7 +12,7 @@
 #include "shell/sql/text_times.h"
 #include "shell/sql/token.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/support/sample_database.h"
+#include "tests/support/database.h"
 
 enum {
     MAX_ENTRIES = 8,     /* of a script, since each costs SQLite a millisecond */
@@ -26,23 +26,22 @@ static void close_shell(void)
     shell_close(&shell);
 }
 
-/* Some take effect as they are prepared, and would outlast their input. */
+/* Those that set a value take effect as they are prepared, and would outlast their input. */
 static int refuse_pragmas(void *unused, int action, const char *name, const char *argument,
                           const char *schema, const char *view)
 {
-    (void)unused, (void)argument, (void)schema, (void)view;
-    static const char *const ours[] = {"table_info", "database_list", "function_list",
-                                       "module_list", NULL};
-    return action == SQLITE_PRAGMA && !word_is_listed(text_of(name), ours) ? SQLITE_DENY
-                                                                           : SQLITE_OK;
+    (void)unused, (void)schema, (void)view;
+    bool sets_value = action == SQLITE_PRAGMA && argument && !starts_with(name, "table_");
+    return sets_value ? SQLITE_DENY : SQLITE_OK;
 }
 
 static void open_shell(void)
 {
     const char *parameters[] = {"a=1s", "tid=10", "name='12'", "1=1e3"};
     const struct shell_settings settings = {.parameters = {parameters, COUNT_OF(parameters), 0}};
+    const char *path = index_script("0 cpu0 sw 0>10; 2000000000 cpu0 sw 10>0")->path;
     struct error error;
-    fuzz_check(shell_open(&shell, sample_database("sample.db", ""), &settings, &error));
+    fuzz_check(shell_open(&shell, path, &settings, &error));
     sqlite3_set_authorizer(shell.session.connection, refuse_pragmas, NULL);
     sqlite3_limit(shell.session.connection, SQLITE_LIMIT_LENGTH, MAX_VALUE);
     atexit(close_shell);
