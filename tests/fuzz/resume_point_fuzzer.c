@@ -17,11 +17,16 @@ enum {
     HELD_TRACES = 6,
     EVENTS_BEFORE = 150,
     EVENTS_AFTER = 80,
-    PACKETS_AFTER = 8,
+    PACKETS_AFTER = 4,
     /* All but the last reach well past the full batch. */
-    ARRIVALS = 5,
+    ARRIVALS = 4,
     LATER_TS = 100 * 1000,
 };
+
+/* A whole point holds packets, whose padding would draw most mutations. An input has it short. */
+static const char zeros[512];
+static const struct text padding = {zeros, sizeof zeros};
+static const struct text short_padding = {"<0>", 3};
 
 static struct held_trace *held[HELD_TRACES];
 
@@ -49,9 +54,17 @@ static const char *write_growing_trace(void)
 {
     struct author author = author_new(1);
     author_write(&author, 0, EVENTS_BEFORE / 2);
+    /* After a contradiction the replay would look past the batch, and the point stay before it. */
+    author.kernel.length = 0;
+    buffer_append_string(
+        &author.kernel,
+        "0 cpu0 sw 0>10; 0 cpu1 sw 0>11; 1 cpu0 dump 10 10; 2 cpu0 fork 10>12;"
+        "3 cpu0 call openat 3 filename=/a; 4 cpu0 enter read fd=3; 5 cpu1 irq 1 line;"
+        "6 cpu0 block_rq_issue dev=1 sector=1 nr_sector=8 rwbs=4; 7 cpu0 sw 10>12 D;"
+        "8 cpu0 note text=first-packet;");
     for (int i = 0; i < BATCH_EVENTS; i++) {
         buffer_printf(&author.kernel, "%d cpu0 mark;", 10 * EVENTS_BEFORE + i);
-        if (i == BATCH_EVENTS - EVENTS_BEFORE) {
+        if (i == BATCH_EVENTS - EVENTS_BEFORE / 2) {
             end_packets(&author, 10 * EVENTS_BEFORE + i);
         }
     }
@@ -100,6 +113,21 @@ static sqlite3 *open_fresh_database(void)
     return connect_and_run(grown.path, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
 }
 
+/* The caller frees it. */
+static struct buffer replaced(struct buffer bytes, struct text old, struct text new)
+{
+    struct buffer result = {0};
+    size_t at = 0;
+    for (const char *found;
+         (found = memmem(bytes.data + at, bytes.length - at, old.data, old.length));
+         at = (size_t)(found - bytes.data) + old.length) {
+        buffer_append(&result, bytes.data + at, (size_t)(found - bytes.data) - at);
+        buffer_append(&result, new.data, new.length);
+    }
+    buffer_append(&result, bytes.data + at, bytes.length - at);
+    return result;
+}
+
 static void add_seed(char choice, struct buffer state)
 {
     struct buffer seed = {0};
@@ -120,20 +148,25 @@ void fuzz_make_seeds(void)
     fuzz_check(point_row_read(&point, db, &error) && point_row_unpack(&point, &state, &error));
     sqlite3_close(db);
     buffer_free(&point.packed);
-    add_seed(0, state);
+    /* The point has left the start, as it holds none of the first packet's events. */
+    fuzz_check(!memmem(state.data, state.length, "first-packet", strlen("first-packet")));
+    add_seed(0, replaced(state, padding, short_padding));
+    buffer_free(&state);
     for (int i = 0; i < HELD_TRACES; i++) {
         add_seed((char)(1 + i), state_after(held[i], events_before(held[i])));
     }
 }
 
-static bool appends_from(struct buffer state)
+static bool appends_from(struct buffer input)
 {
+    struct buffer state = replaced(input, short_padding, padding);
     struct error error = {""};
     struct point_row point = {0};
     sqlite3 *db = open_fresh_database();
     fuzz_check(point_row_pack(&point, &state, &error) && point_row_write(&point, db, &error));
     sqlite3_close(db);
     buffer_free(&point.packed);
+    buffer_free(&state);
     enum index_outcome outcome = append(&error);
     if (outcome == INDEX_FAILED) {
         fuzz_check(error.message[0] != '\0');
