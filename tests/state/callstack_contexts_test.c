@@ -1,5 +1,5 @@
 /* LTTng's callstack contexts, and the mappings that a kernel trace shows in its system calls. */
-#include "tests/support/database.h"
+#include "tests/support/user_script.h"
 
 #define WITH_STACKS "@context callstack_kernel:sequence callstack_user:sequence;"
 #define STACKS "SELECT text FROM samples JOIN stacks s ON s.id = stack_id WHERE event = 'probe'"
@@ -82,9 +82,18 @@ static void a_mapping_lasts_until_something_takes_its_place(void **state)
     }
 }
 
+static void an_event_that_ends_its_own_thread_keeps_its_stack(void **state)
+{
+    (void)state;
+    struct db *db = index_script("@context callstack_user:sequence; 0 cpu0 sw 0>10;"
+                                 "5 cpu0 fork 20>10 ctx.callstack_user=[4096]");
+    expect_rows(db, "SELECT ts, tid, " STACK_TEXT " FROM samples", "5|10|0x1000");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_event_that_ends_its_own_thread_keeps_its_stack),
         cmocka_unit_test(callers_are_taken_within_their_calls),
         cmocka_unit_test(the_tracers_own_frames_are_left_out),
         cmocka_unit_test(a_functions_first_byte_is_its_own_only_under_an_interrupt),
