@@ -240,6 +240,15 @@ ssize_t watch_peek(const char *path, void *bytes, size_t length)
     return read_once(open_and_look(path, false), path, bytes, length, 0);
 }
 
+void watch_forget(const char *folder)
+{
+    pthread_mutex_lock(&watch.lock);
+    for (size_t i = 0; i < watch.files.count; i++) {
+        watch.files.items[i]->is_read &= !starts_with(watch.files.items[i]->path, folder);
+    }
+    pthread_mutex_unlock(&watch.lock);
+}
+
 void watch_look_again(void)
 {
     for (size_t i = 0; i < watch.files.count; i++) {

@@ -34,6 +34,9 @@ ssize_t watch_peek(const char *path, void *bytes, size_t length);
 /* Notes errno, unless it is one that a second run would meet again, such as EACCES. */
 void watch_failure(const char *path);
 
+/* For a temporary folder whose files were read, and which is about to be removed. */
+void watch_forget(const char *folder);
+
 /* Looks again at each file that was read, for what a library or an open descriptor hides. */
 void watch_look_again(void);
 

@@ -7,6 +7,7 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
+#include "common/watch.h"
 #include "indexer/readers/folder.h"
 #include "indexer/readers/text/document.h"
 
@@ -273,6 +274,9 @@ bool plain_open(struct plain_text *plain, struct location file, uint64_t limit, 
 
 void plain_close(struct plain_text *plain)
 {
+    if (plain->folder) {
+        watch_forget(plain->folder);
+    }
     temporary_remove(plain->folder);
     plain->folder = NULL;
 }
