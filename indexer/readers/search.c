@@ -46,8 +46,9 @@ static bool offer_file(struct search *search, struct location file)
 static const struct format *format_of_part(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (formats[i]->is_part && formats[i]->is_part(path)) {
-            return formats[i];
+        const struct format *format = formats[i];
+        if (format->is_part && format->is_part(path)) {
+            return format;
         }
     }
     return NULL;

@@ -21,7 +21,8 @@ struct ctf_course *ctf_history_add_course(struct ctf_history *history, struct po
     *course = (struct ctf_course){
         .key = key, .begin = FOREVER, .end = NO_TIME, .placed_at = NO_TIME, .history = history};
     text_map_put(&history->courses_by_key, text_of(key), course);
-    struct text uuid = {key, strnlen(key, CTF_UUID_DIGITS)};
+    struct text uuid = text_of(key);
+    uuid.length = uuid.length < CTF_UUID_DIGITS ? uuid.length : CTF_UUID_DIGITS;
     course->sibling = text_map_get(&history->courses_by_uuid, uuid);
     text_map_put(&history->courses_by_uuid, uuid, course);
     return *ARRAY_ADD(history->courses) = course;
