@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,4 +97,10 @@ bool read_file(const char *path, size_t limit, struct buffer *out, struct error 
     bool done = read_to_end(fd, path, limit, out, error);
     watch_close(fd, path);
     return done;
+}
+
+bool is_gzip_name(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".gz") == 0;
 }

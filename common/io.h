@@ -23,3 +23,5 @@ bool check_output(const char *output, const char *const *inputs, size_t input_co
 
 /* Appends a whole file, or standard input if `path` is NULL. Refuses more than `limit` bytes. */
 bool read_file(const char *path, size_t limit, struct buffer *out, struct error *error);
+
+bool is_gzip_name(const char *path);

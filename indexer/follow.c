@@ -8,8 +8,8 @@
 #include "common/io.h"
 #include "common/shared_file.h"
 #include "common/sql.h"
+#include "indexer/readers/input/outline.h"
 #include "indexer/readers/live/viewer.h"
-#include "indexer/readers/outline.h"
 
 enum {
     NS_PER_MS = 1000 * 1000,

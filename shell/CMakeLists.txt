@@ -7,9 +7,11 @@ add_library(tracelite_shell STATIC
   analysis/catalog.c
   analysis/needs.c
   analysis/request.c
-  command_completion.c
   commands/command.c
+  commands/command_completion.c
   commands/diff.c
+  commands/each_options.c
+  commands/event_patterns.c
   commands/export.c
   commands/extract.c
   commands/index.c
@@ -21,10 +23,7 @@ add_library(tracelite_shell STATIC
   commands/shell.c
   commands/state.c
   commands/usage.c
-  database.c
-  database_file.c
   diff/diff.c
-  display.c
   each/each.c
   each/gathering.c
   each/paths.c
@@ -38,7 +37,6 @@ add_library(tracelite_shell STATIC
   export/perfetto.c
   export/perfetto_scheduling.c
   export/perfetto_slices.c
-  event_patterns.c
   extract/delivery.c
   extract/destination.c
   extract/extract.c
@@ -48,6 +46,8 @@ add_library(tracelite_shell STATIC
   extract/stand_ins.c
   extract/typed_tables.c
   extract/vocabulary.c
+  indexing/following.c
+  indexing/progress.c
   interactive/activity.c
   interactive/completion.c
   interactive/conversation.c
@@ -59,20 +59,14 @@ add_library(tracelite_shell STATIC
   interactive/helper_comments.c
   interactive/history.c
   interactive/redirection.c
-  interactive/relations.c
   interactive/shell.c
   interactive/sql_completion.c
-  following.c
-  message.c
-  options.c
   output/bar.c
   output/delimited.c
   output/json.c
   output/markdown.c
   output/output.c
   output/table.c
-  overview.c
-  progress.c
   report/calls.c
   report/facts.c
   report/flames.c
@@ -89,20 +83,27 @@ add_library(tracelite_shell STATIC
   report/timeline.c
   report/timeline_json.c
   report/waits.c
-  schema_comments.c
-  session.c
+  session/database.c
+  session/database_file.c
+  session/overview.c
+  session/relations.c
+  session/runner.c
+  session/schema_comments.c
+  session/session.c
+  session/stacks.c
+  session/warnings.c
   sql/diagnosis.c
   sql/helper_calls.c
   sql/parameters.c
   sql/quantity.c
-  sql/runner.c
   sql/script.c
   sql/text_times.c
   sql/token.c
-  stacks.c
-  state.c
-  suggestion.c
-  warnings.c
+  state/state.c
+  terminal/display.c
+  terminal/message.c
+  terminal/options.c
+  terminal/suggestion.c
 )
 embed_files(tracelite_shell selection_files extract/selection.sql)
 embed_files(tracelite_shell vocabulary_files extract/vocabulary.txt)
@@ -116,7 +117,7 @@ set(page page.html page.css flame.css data.js format.js view.js brush.js overvie
          render.js pointer.js keys.js flame.js main.js)
 list(TRANSFORM page PREPEND report/page/)
 embed_files(tracelite_shell page_files ${page})
-embed_files(tracelite_shell state_files state.sql)
+embed_files(tracelite_shell state_files state/state.sql)
 target_link_libraries(tracelite_shell PRIVATE tracelite_analyses PkgConfig::EDIT)
 target_link_libraries(tracelite_shell PUBLIC tracelite_helpers tracelite_indexer tracelite_common
                       PkgConfig::SQLITE ZLIB::ZLIB)

@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "common/ending.h"
-#include "shell/command_completion.h"
 #include "shell/commands/command.h"
+#include "shell/commands/command_completion.h"
 #include "shell/commands/usage.h"
-#include "shell/display.h"
-#include "shell/message.h"
 #include "shell/output/output.h"
-#include "shell/suggestion.h"
+#include "shell/terminal/display.h"
+#include "shell/terminal/message.h"
+#include "shell/terminal/suggestion.h"
 
 static enum exit_status print_and_free(struct buffer *text, struct error *error)
 {

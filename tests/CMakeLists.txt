@@ -44,6 +44,7 @@ add_test(NAME perfetto_export_test
 add_test(NAME releases_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/releases_test.py
                  $<TARGET_FILE:tracelite>)
+add_test(NAME layers_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/layers_test.py)
 add_executable(write_trace export/write_trace.c)
 target_link_libraries(write_trace PRIVATE tracelite_test_support)
 

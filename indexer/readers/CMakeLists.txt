@@ -10,29 +10,15 @@ add_library(tracelite_readers STATIC
   catalog.c
   event.c
   folder.c
-  input.c
   merge.c
-  outline.c
   pool.c
-  resume.c
-  search.c
   stream.c
   text_file.c
   window.c
-  unpack/archive.c
-  unpack/expand.c
-  unpack/libarchive.c
-  unpack/packed_files.c
-  unpack/spool.c
-  babeltrace/babeltrace.c
   babeltrace/fields.c
   babeltrace/graph.c
   babeltrace/packets.c
-  live/live.c
-  live/news.c
-  live/recorder.c
-  live/relay.c
-  live/viewer.c
+  ctf/babeltrace.c
   ctf/cursor.c
   ctf/decoder.c
   ctf/files.c
@@ -69,6 +55,15 @@ add_library(tracelite_readers STATIC
   gprofng/stacks.c
   gprofng/timeline.c
   gprofng/xml.c
+  input/input.c
+  input/outline.c
+  input/resume.c
+  input/search.c
+  live/live.c
+  live/news.c
+  live/recorder.c
+  live/relay.c
+  live/viewer.c
   ltt/buffers.c
   ltt/companions.c
   ltt/lttng0.c
@@ -77,20 +72,6 @@ add_library(tracelite_readers STATIC
   ltt/records.c
   ltt/subbuffers.c
   ltt/walk.c
-  perfetto/bundle.c
-  perfetto/events.c
-  perfetto/layouts.c
-  perfetto/packets.c
-  perfetto/perfetto.c
-  perfetto/scan.c
-  tracedat/container.c
-  tracedat/deferral.c
-  tracedat/libtracecmd.c
-  tracedat/mend.c
-  tracedat/open.c
-  tracedat/pages.c
-  tracedat/ring.c
-  tracedat/tracedat.c
   perf/chains.c
   perf/events.c
   perf/formats.c
@@ -101,9 +82,12 @@ add_library(tracelite_readers STATIC
   perf/record.c
   perf/scan.c
   perf/unpacker.c
-  tracepoint/formats.c
-  tracepoint/sandbox.c
-  tracepoint/tracepoint.c
+  perfetto/bundle.c
+  perfetto/events.c
+  perfetto/layouts.c
+  perfetto/packets.c
+  perfetto/perfetto.c
+  perfetto/scan.c
   text/bodies.c
   text/chains.c
   text/document.c
@@ -115,6 +99,22 @@ add_library(tracelite_readers STATIC
   text/plain.c
   text/printings.c
   text/text.c
+  tracedat/container.c
+  tracedat/deferral.c
+  tracedat/libtracecmd.c
+  tracedat/mend.c
+  tracedat/open.c
+  tracedat/pages.c
+  tracedat/ring.c
+  tracedat/tracedat.c
+  tracepoint/formats.c
+  tracepoint/sandbox.c
+  tracepoint/tracepoint.c
+  unpack/archive.c
+  unpack/expand.c
+  unpack/libarchive.c
+  unpack/packed_files.c
+  unpack/spool.c
 )
 target_link_libraries(tracelite_readers PUBLIC tracelite_common PkgConfig::READER_LIBRARIES)
 target_include_directories(tracelite_readers PRIVATE ${ARCHIVE_INCLUDE_DIRS} ${EXPAT_INCLUDE_DIRS})

@@ -7,8 +7,8 @@
 #include "common/sql.h"
 #include "shell/analysis/needs.h"
 #include "shell/analysis/request.h"
-#include "shell/message.h"
-#include "shell/sql/runner.h"
+#include "shell/session/runner.h"
+#include "shell/terminal/message.h"
 
 enum {
     PARAMETER_INDENT = 14,

@@ -1,8 +1,8 @@
-/* The ready answers: the .sql files of queries/, whose header docs/analyses.md describes. */
+/* The ready answers: the .sql files of queries/, whose header docs/architecture.md describes. */
 #pragma once
 
 #include "shell/output/output.h"
-#include "shell/session.h"
+#include "shell/session/session.h"
 
 enum parameter_type {
     PARAMETER_TEXT,

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/embedded.h"
-#include "shell/message.h"
-#include "shell/suggestion.h"
+#include "shell/terminal/message.h"
+#include "shell/terminal/suggestion.h"
 
 extern const struct embedded_file analysis_files[];
 

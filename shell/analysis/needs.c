@@ -1,7 +1,7 @@
 #include "shell/analysis/needs.h"
 
-#include "shell/message.h"
-#include "shell/suggestion.h"
+#include "shell/terminal/message.h"
+#include "shell/terminal/suggestion.h"
 
 /* Adds to the two lists, unless the capability is there. */
 static bool look_up(sqlite3 *connection, const char *name, struct buffer *missing,

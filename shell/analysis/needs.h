@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/sql.h"
-#include "shell/options.h"
+#include "shell/terminal/options.h"
 
 /*
  * Unless one of the capabilities is available, or one of the *_rows tables has rows, appends what

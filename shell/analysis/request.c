@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "shell/sql/token.h"
-#include "shell/suggestion.h"
+#include "shell/terminal/suggestion.h"
 
 static struct parameter_value *value_named(const struct request *request, struct text name)
 {

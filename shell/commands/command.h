@@ -1,7 +1,7 @@
 /* A command of the program. Each has a file here and a row in the table in command.c. */
 #pragma once
 
-#include "shell/options.h"
+#include "shell/terminal/options.h"
 
 enum exit_status {
     EXIT_DONE = 0,

@@ -1,13 +1,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "common/io.h"
 #include "common/sql.h"
 #include "shell/commands/command.h"
 #include "shell/commands/usage.h"
 #include "shell/export/export.h"
-#include "shell/extract/delivery.h"
-#include "shell/message.h"
-#include "shell/stacks.h"
+#include "shell/session/stacks.h"
+#include "shell/terminal/message.h"
 
 enum export_format {
     EXPORT_PERFETTO,

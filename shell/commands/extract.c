@@ -2,11 +2,12 @@
 
 #include <sys/stat.h>
 
+#include "common/io.h"
 #include "shell/commands/command.h"
+#include "shell/commands/event_patterns.h"
 #include "shell/commands/usage.h"
-#include "shell/event_patterns.h"
 #include "shell/extract/delivery.h"
-#include "shell/message.h"
+#include "shell/terminal/message.h"
 
 enum {
     ATTACHMENT_LIMIT_BYTES = 25 * 1000 * 1000,

@@ -7,14 +7,14 @@
 #include "common/time_spec.h"
 #include "indexer/follow.h"
 #include "shell/commands/command.h"
+#include "shell/commands/event_patterns.h"
 #include "shell/commands/usage.h"
-#include "shell/database.h"
-#include "shell/event_patterns.h"
-#include "shell/following.h"
-#include "shell/message.h"
-#include "shell/overview.h"
-#include "shell/progress.h"
-#include "shell/words.h"
+#include "shell/indexing/following.h"
+#include "shell/indexing/progress.h"
+#include "shell/session/database.h"
+#include "shell/session/overview.h"
+#include "shell/sql/words.h"
+#include "shell/terminal/message.h"
 
 enum {
     MAX_JOBS = 1024,

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "shell/commands/command.h"
-#include "shell/overview.h"
-#include "shell/sql/runner.h"
+#include "shell/session/overview.h"
+#include "shell/session/runner.h"
 
 static const char summary_sql[] =
     "SELECT trace.*,"

@@ -6,8 +6,8 @@
 #include "common/transaction.h"
 #include "shell/commands/command.h"
 #include "shell/commands/usage.h"
-#include "shell/database.h"
-#include "shell/sql/runner.h"
+#include "shell/session/database.h"
+#include "shell/session/runner.h"
 
 struct note_settings {
     struct window_settings time;

@@ -3,10 +3,10 @@
 
 #include "shell/analysis/analysis.h"
 #include "shell/commands/command.h"
+#include "shell/commands/each_options.h"
 #include "shell/commands/usage.h"
-#include "shell/each/each.h"
+#include "shell/session/runner.h"
 #include "shell/sql/parameters.h"
-#include "shell/sql/runner.h"
 
 struct query_settings {
     const char *file;

@@ -6,11 +6,11 @@
 #include "shell/commands/command.h"
 #include "shell/commands/usage.h"
 #include "shell/extract/redacted.h"
-#include "shell/message.h"
 #include "shell/output/output.h"
 #include "shell/report/report.h"
-#include "shell/session.h"
-#include "shell/words.h"
+#include "shell/session/session.h"
+#include "shell/sql/words.h"
+#include "shell/terminal/message.h"
 
 enum report_format {
     REPORT_HTML,

@@ -3,8 +3,8 @@
 
 #include "shell/analysis/request.h"
 #include "shell/commands/command.h"
+#include "shell/commands/each_options.h"
 #include "shell/commands/usage.h"
-#include "shell/each/each.h"
 #include "shell/sql/parameters.h"
 
 struct run_settings {

@@ -1,4 +1,4 @@
-#include "shell/state.h"
+#include "shell/state/state.h"
 
 #include <unistd.h>
 

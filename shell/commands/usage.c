@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shell/display.h"
-#include "shell/message.h"
+#include "shell/terminal/display.h"
+#include "shell/terminal/message.h"
 
 bool is_database_name(const char *path)
 {

@@ -1,7 +1,7 @@
 /* Checks and messages that several commands share. */
 #pragma once
 
-#include "shell/options.h"
+#include "shell/terminal/options.h"
 
 #define QUIET_HELP "Print only warnings and errors."
 

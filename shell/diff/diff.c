@@ -9,9 +9,9 @@
 
 #include "common/embedded.h"
 #include "common/sql.h"
-#include "shell/message.h"
-#include "shell/session.h"
-#include "shell/sql/runner.h"
+#include "shell/session/runner.h"
+#include "shell/session/session.h"
+#include "shell/terminal/message.h"
 
 extern const struct embedded_file diff_files[];
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "shell/each/spool.h"
-#include "shell/message.h"
-#include "shell/sql/runner.h"
+#include "shell/session/runner.h"
+#include "shell/terminal/message.h"
 
 static bool prints_rows(const struct gathering *gathering)
 {

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "common/text.h"
-#include "shell/message.h"
+#include "shell/terminal/message.h"
 
 static int warn_of_folder(const char *path, int cause)
 {

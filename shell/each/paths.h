@@ -1,7 +1,7 @@
 /* The files that patterns name. */
 #pragma once
 
-#include "shell/options.h"
+#include "shell/terminal/options.h"
 
 /* It starts as all zeros and ends with paths_free(). */
 typedef ARRAY(char *) path_list;

@@ -3,7 +3,7 @@
 #include "common/temporary.h"
 #include "shell/analysis/analysis.h"
 #include "shell/each/spool.h"
-#include "shell/sql/runner.h"
+#include "shell/session/runner.h"
 
 static bool ask(const struct question *question, struct session *session, struct output *output,
                 struct error *error)

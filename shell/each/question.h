@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "shell/session.h"
+#include "shell/session/session.h"
 #include "shell/sql/script.h"
 
 /* It has either a script or an analysis. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shell/output/output.h"
-#include "shell/session.h"
+#include "shell/session/session.h"
 #include "shell/sql/script.h"
 
 /* It starts as all zeros and ends with results_close(). */

@@ -12,7 +12,7 @@
 
 #include "common/ending.h"
 #include "shell/each/spool.h"
-#include "shell/message.h"
+#include "shell/terminal/message.h"
 
 enum {
     TASKS_PER_WORKER = 8,     /* how far the others may run ahead of a slow file */

@@ -10,9 +10,9 @@
 #include "common/sql.h"
 #include "common/temporary.h"
 #include "shell/export/export.h"
-#include "shell/interactive/relations.h"
-#include "shell/message.h"
-#include "shell/sql/runner.h"
+#include "shell/session/relations.h"
+#include "shell/session/runner.h"
+#include "shell/terminal/message.h"
 
 /* It lists the files, a line each. By it a later export knows what it may delete. */
 #define MANIFEST ".tracelite-export"

@@ -1,7 +1,7 @@
 /* A database, or a window of it, in the formats of other tools. */
 #pragma once
 
-#include "shell/session.h"
+#include "shell/session/session.h"
 
 struct export_request {
     const char *input;

@@ -4,7 +4,6 @@
 
 #include "common/io.h"
 #include "common/temporary.h"
-#include "shell/extract/delivery.h"
 
 /* It closes `fd`. */
 static bool write_to(int fd, const char *name, file_writer *write, void *context,

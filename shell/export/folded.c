@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "shell/analysis/needs.h"
-#include "shell/display.h"
 #include "shell/export/file.h"
-#include "shell/message.h"
-#include "shell/stacks.h"
+#include "shell/session/stacks.h"
+#include "shell/terminal/display.h"
+#include "shell/terminal/message.h"
 
 static void append_name(struct buffer *line, const char *name)
 {

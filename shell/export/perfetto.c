@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/embedded.h"
-#include "shell/message.h"
+#include "shell/terminal/message.h"
 
 extern const struct embedded_file export_files[];
 

@@ -1,7 +1,6 @@
 #include "shell/extract/delivery.h"
 
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -12,12 +11,6 @@
 enum {
     PACK_STEP = 256 * 1024,
 };
-
-bool is_gzip_name(const char *path)
-{
-    const char *extension = strrchr(path, '.');
-    return extension && strcasecmp(extension, ".gz") == 0;
-}
 
 /* Takes over `packed_fd`. zlib's own header holds no name and no time. */
 static bool pack(int plain_fd, int packed_fd)

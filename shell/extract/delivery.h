@@ -3,8 +3,6 @@
 
 #include "shell/extract/extract.h"
 
-bool is_gzip_name(const char *path);
-
 /* Without `replaces`, a file that is already there is an error. The input always is. */
 bool deliver_extract(const struct extract_request *request, const char *output, bool replaces,
                      struct error *error);

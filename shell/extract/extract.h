@@ -1,7 +1,7 @@
 /* Copies a window or a process into a new database. docs/sharing.md says what that keeps. */
 #pragma once
 
-#include "shell/session.h"
+#include "shell/session/session.h"
 
 struct extract_request {
     const char *input;

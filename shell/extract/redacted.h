@@ -1,7 +1,7 @@
 /* For commands that show a trace to strangers. */
 #pragma once
 
-#include "shell/session.h"
+#include "shell/session/session.h"
 
 /*
  * The path of a temporary database with the window of `path`, redacted and without raw events.

@@ -8,7 +8,7 @@
 
 #include "common/sql.h"
 #include "indexer/store/event_tables.h"
-#include "shell/schema_comments.h"
+#include "shell/session/schema_comments.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define CONTEXT_PREFIX "ctx_"

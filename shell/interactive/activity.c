@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "shell/display.h"
-#include "shell/message.h"
+#include "shell/terminal/display.h"
+#include "shell/terminal/message.h"
 
 enum {
     STEPS_PER_CHECK = 2000,

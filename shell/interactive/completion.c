@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "shell/interactive/dot_commands.h"
-#include "shell/interactive/relations.h"
-#include "shell/words.h"
+#include "shell/session/relations.h"
+#include "shell/sql/words.h"
 
 void completion_offer(struct completion *completion, const char *name, const char *suffix)
 {

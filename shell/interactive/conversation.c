@@ -7,9 +7,9 @@
 #include "shell/interactive/activity.h"
 #include "shell/interactive/dot_commands.h"
 #include "shell/interactive/editor.h"
-#include "shell/message.h"
-#include "shell/sql/runner.h"
-#include "shell/words.h"
+#include "shell/session/runner.h"
+#include "shell/sql/words.h"
+#include "shell/terminal/message.h"
 
 static void greet(const struct shell *shell)
 {

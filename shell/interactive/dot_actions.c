@@ -3,9 +3,9 @@
 
 #include "shell/analysis/analysis.h"
 #include "shell/interactive/dot_commands.h"
-#include "shell/overview.h"
+#include "shell/session/overview.h"
 #include "shell/sql/token.h"
-#include "shell/state.h"
+#include "shell/state/state.h"
 
 bool dot_attach(struct shell *shell, const char *const *arguments, struct error *error)
 {

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "shell/suggestion.h"
-#include "shell/words.h"
+#include "shell/sql/words.h"
+#include "shell/terminal/suggestion.h"
 
 #define BLANKS " \t\n"
 

@@ -4,10 +4,10 @@
 #include "common/sql.h"
 #include "shell/interactive/dot_commands.h"
 #include "shell/interactive/helper_comments.h"
-#include "shell/interactive/relations.h"
-#include "shell/schema_comments.h"
+#include "shell/session/relations.h"
+#include "shell/session/schema_comments.h"
 #include "shell/sql/helper_calls.h"
-#include "shell/suggestion.h"
+#include "shell/terminal/suggestion.h"
 
 enum {
     RELATION_INDENT = 21,

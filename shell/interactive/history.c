@@ -11,7 +11,7 @@
 
 #include "common/memory.h"
 #include "common/temporary.h"
-#include "shell/message.h"
+#include "shell/terminal/message.h"
 
 enum {
     KEPT_ENTRIES = 2000,

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "shell/database.h"
 #include "shell/interactive/activity.h"
 #include "shell/interactive/dot_commands.h"
-#include "shell/message.h"
-#include "shell/sql/runner.h"
+#include "shell/session/database.h"
+#include "shell/session/runner.h"
+#include "shell/terminal/message.h"
 
 enum {
     MAX_SCRIPT_DEPTH = 16,

@@ -5,7 +5,7 @@
 
 #include "shell/interactive/redirection.h"
 #include "shell/output/output.h"
-#include "shell/session.h"
+#include "shell/session/session.h"
 
 struct shell_settings {
     struct window_settings window;

@@ -4,7 +4,7 @@
 
 #include "common/sql.h"
 #include "shell/interactive/completion.h"
-#include "shell/interactive/relations.h"
+#include "shell/session/relations.h"
 #include "shell/sql/token.h"
 
 static const char *const keywords[] = {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "shell/display.h"
+#include "shell/terminal/display.h"
 
 bool locale_has_blocks(void)
 {

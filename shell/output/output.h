@@ -10,8 +10,8 @@
 
 #include <stdio.h>
 
-#include "shell/display.h"
-#include "shell/options.h"
+#include "shell/terminal/display.h"
+#include "shell/terminal/options.h"
 
 enum output_format {
     FORMAT_TABLE,

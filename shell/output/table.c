@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "shell/message.h"
 #include "shell/output/bar.h"
 #include "shell/output/formats.h"
+#include "shell/terminal/message.h"
 
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "schema/words.h"
-#include "shell/display.h"
 #include "shell/report/report.h"
+#include "shell/terminal/display.h"
 
 static void add_fact(struct report *report, const char *label, const char *value, char *detail)
 {

@@ -1,7 +1,7 @@
 /* Flame graphs, as the JSON that page/flame.js describes. */
 #pragma once
 
-#include "shell/stacks.h"
+#include "shell/session/stacks.h"
 
 enum {
     MAX_SAMPLE_GRAPHS = 5,

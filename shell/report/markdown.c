@@ -2,8 +2,8 @@
  * A report as a summary to paste into an issue. Text from the trace is always code, where nothing
  * is markup, a link or a mention.
  */
-#include "shell/display.h"
 #include "shell/report/report.h"
+#include "shell/terminal/display.h"
 
 enum {
     MAX_FINDINGS = 3,

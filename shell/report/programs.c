@@ -1,9 +1,9 @@
 /* Inside the programs: their costliest functions, their leaks, and the flame graphs. */
 #include <stdlib.h>
 
-#include "shell/display.h"
 #include "shell/report/flames.h"
 #include "shell/report/report.h"
+#include "shell/terminal/display.h"
 
 enum {
     MAX_FUNCTIONS = 5,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "shell/display.h"
+#include "shell/terminal/display.h"
 
 /* Appends text from the trace, inert, and cut with an ellipsis if it is longer than `limit`. */
 static void append_shortened(struct buffer *out, const char *text, size_t limit)

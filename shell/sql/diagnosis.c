@@ -6,7 +6,7 @@
 #include "common/sql.h"
 #include "common/time_spec.h"
 #include "shell/sql/token.h"
-#include "shell/suggestion.h"
+#include "shell/terminal/suggestion.h"
 
 enum {
     MAX_NAMES_LOOKED_UP = 500,

@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "queries/helpers.h"
-#include "shell/options.h"
+#include "shell/terminal/options.h"
 
 struct helper_call {
     int64_t from_ts;

@@ -3,7 +3,7 @@
 
 #include <sqlite3.h>
 
-#include "shell/options.h"
+#include "shell/terminal/options.h"
 
 /* The option that gathers them. Its group's offset is that of a word_list. */
 extern const struct option_spec parameter_options[];

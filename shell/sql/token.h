@@ -1,7 +1,7 @@
 /* Just enough of SQL's spelling to find the names and brackets in a statement. */
 #pragma once
 
-#include "shell/words.h"
+#include "shell/sql/words.h"
 
 enum token_type {
     TOKEN_END,

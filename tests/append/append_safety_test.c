@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shell/database.h"
+#include "shell/session/database.h"
 #include "tests/support/arrivals.h"
 #include "tests/support/console.h"
 #include "tests/support/growth.h"

@@ -7,8 +7,8 @@
 
 #include "common/sql.h"
 #include "schema/format.h"
-#include "shell/database.h"
-#include "shell/session.h"
+#include "shell/session/database.h"
+#include "shell/session/session.h"
 #include "tests/support/growth.h"
 #include "tests/support/packing.h"
 #include "tests/support/profiled.h"

@@ -1,7 +1,7 @@
 /* A database of a later release is refused, and left alone, by every route. */
 #include "common/memory.h"
 #include "schema/format.h"
-#include "shell/database.h"
+#include "shell/session/database.h"
 #include "tests/support/every_command.h"
 #include "tests/support/growth.h"
 #include "tests/support/packing.h"

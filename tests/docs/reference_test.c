@@ -3,7 +3,7 @@
 #include "common/io.h"
 #include "common/sql.h"
 #include "shell/analysis/analysis.h"
-#include "shell/schema_comments.h"
+#include "shell/session/schema_comments.h"
 #include "tests/support/database.h"
 
 #define COMMAND "build/tests/reference_test --write"

@@ -1,4 +1,4 @@
-#include "shell/command_completion.h"
+#include "shell/commands/command_completion.h"
 
 #include "shell/analysis/analysis.h"
 #include "shell/commands/command.h"

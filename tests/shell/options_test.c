@@ -1,7 +1,7 @@
 #include "tests/support/database.h"
 
 #include "common/time_spec.h"
-#include "shell/options.h"
+#include "shell/terminal/options.h"
 
 struct settings {
     const char *from;

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "shell/indexing/progress.h"
 #include "shell/output/output.h"
-#include "shell/progress.h"
 #include "shell/sql/quantity.h"
 
 #define NONE ((struct datum){.type = DATUM_NULL})

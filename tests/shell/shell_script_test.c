@@ -7,7 +7,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "queries/helpers.h"
-#include "shell/schema_comments.h"
+#include "shell/session/schema_comments.h"
 #include "tests/support/sample_database.h"
 
 static const char *path;

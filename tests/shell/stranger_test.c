@@ -8,7 +8,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/sql.h"
-#include "shell/database.h"
+#include "shell/session/database.h"
 #include "tests/support/console.h"
 #include "tests/support/every_command.h"
 #include "tests/support/growth.h"

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "common/io.h"
-#include "indexer/readers/babeltrace/babeltrace.h"
+#include "indexer/readers/ctf/babeltrace.h"
 #include "indexer/readers/ctf/growth.h"
 #include "indexer/readers/folder.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "indexer/readers/input.h"
+#include "indexer/readers/input/input.h"
 #include "indexer/readers/values.h"
 
 #define KERNEL_TRACER "lttng-modules"
