@@ -66,14 +66,9 @@ class Releases(unittest.TestCase):
                 offered = commands | set(release.database_facts(program, database, relations))
                 self.assertEqual(sorted(promised - offered), [], f"{database}: {ADVICE}")
 
-    def test_an_old_file_grows_or_says_why_it_cannot(self):
+    def test_an_old_file_grows(self):
         for _, program in self.each_release():
-            before = (program.folder / "story.db").read_bytes()
-            append = program.run("index", "sequel.tar", "--append", "-o", "story.db")
-            if append.returncode != 0:
-                self.assertRegex(append.stderr.decode(), "has version .* index the trace again")
-                self.assertEqual((program.folder / "story.db").read_bytes(), before)
-                continue
+            program.output("index", "sequel.tar", "--append", "-o", "story.db")
             program.output("index", "story.tar", "sequel.tar", "-o", "whole.db")
             sql = [
                 "SELECT events, dur FROM trace",
