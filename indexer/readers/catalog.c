@@ -85,8 +85,8 @@ const struct event_type *catalog_add_type(struct catalog *catalog, const struct 
     return find_or_copy(catalog, &signature, &model);
 }
 
-const struct event_type *catalog_add_type_of_process(struct catalog *catalog,
-                                                     const struct event_type *general, int32_t vpid)
+static const struct event_type *add_type_of_process(struct catalog *catalog,
+                                                    const struct event_type *general, int32_t vpid)
 {
     struct buffer signature = {0};
     uintptr_t general_identity = (uintptr_t)general;
@@ -116,8 +116,7 @@ static bool has_vpid_context(const struct event_type *type)
 const struct event_type *catalog_type_in_buffers_of(struct catalog *catalog,
                                                     const struct event_type *type, int32_t vpid)
 {
-    return vpid > 0 && !has_vpid_context(type) ? catalog_add_type_of_process(catalog, type, vpid)
-                                               : type;
+    return vpid > 0 && !has_vpid_context(type) ? add_type_of_process(catalog, type, vpid) : type;
 }
 
 const struct event_type *catalog_copy_type(struct catalog *catalog, const struct event_type *type)
@@ -125,7 +124,7 @@ const struct event_type *catalog_copy_type(struct catalog *catalog, const struct
     const struct event_type *general =
         catalog_add_type(catalog, catalog_add_producer(catalog, type->producer), type->name,
                          type->fields, type->field_count);
-    return type->general ? catalog_add_type_of_process(catalog, general, type->vpid) : general;
+    return type->general ? add_type_of_process(catalog, general, type->vpid) : general;
 }
 
 void append_tracer(struct buffer *list, const struct producer *producer)
@@ -195,7 +194,7 @@ static bool transfer_type_of_process(struct catalog *catalog, struct codec *code
                                           (int64_t)catalog->types.count - 1);
     if (!type && !codec->has_failed &&
         codec_require(codec, !catalog->types.items[general]->general)) {
-        catalog_add_type_of_process(catalog, catalog->types.items[general], (int32_t)vpid);
+        add_type_of_process(catalog, catalog->types.items[general], (int32_t)vpid);
     }
     return true;
 }

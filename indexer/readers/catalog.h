@@ -22,12 +22,7 @@ const struct event_type *catalog_add_type(struct catalog *catalog, const struct 
                                           const char *name, const struct field *fields,
                                           size_t field_count);
 
-/* The same type for the events of one process alone. */
-const struct event_type *catalog_add_type_of_process(struct catalog *catalog,
-                                                     const struct event_type *general,
-                                                     int32_t vpid);
-
-/* That, if `vpid` is positive and the events do not name their process themselves. */
+/* The type for one process alone, if `vpid` is positive and its events do not name a process. */
 const struct event_type *catalog_type_in_buffers_of(struct catalog *catalog,
                                                     const struct event_type *type, int32_t vpid);
 

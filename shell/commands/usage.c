@@ -42,6 +42,6 @@ void print_written(const char *path)
     if (S_ISDIR(status.st_mode)) {
         print_note("Wrote the folder %s.", path);
     } else {
-        print_note("Wrote %sB to %s.", scaled_format((double)status.st_size).text, path);
+        print_note("Wrote %s to %s.", size_format((double)status.st_size).text, path);
     }
 }

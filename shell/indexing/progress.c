@@ -60,7 +60,7 @@ void progress_append_line(struct buffer *out, const struct index_progress *progr
     if (progress->is_finishing) {
         buffer_append_string(out, "  finishing the file");
     } else if (seconds > 0 && fraction > 0) {
-        buffer_printf(out, "  %s events/s", scaled_format((double)progress->events / seconds).text);
+        buffer_printf(out, "  %s", rate_format((double)progress->events / seconds).text);
         append_time_left(out, seconds * (1 - fraction) / fraction);
     }
     out->length = MIN(out->length, start + width);

@@ -374,15 +374,14 @@ static void show_totals(struct page *page, sqlite3_stmt *row)
                       plural_at(row, THREADS));
     }
     if (page->elapsed_ns == 0) {
-        buffer_printf(page->out, ".\nThe file has %sB.\n",
-                      scaled_format(sqlite3_column_double(row, BYTES)).text);
+        buffer_printf(page->out, ".\nThe file has %s.\n",
+                      size_format(sqlite3_column_double(row, BYTES)).text);
         return;
     }
     buffer_printf(
-        page->out, ".\nWrote %sB in %s (%s events/s).\n",
-        scaled_format(sqlite3_column_double(row, BYTES)).text,
+        page->out, ".\nWrote %s in %s (%s).\n", size_format(sqlite3_column_double(row, BYTES)).text,
         duration_format(page->elapsed_ns).text,
-        scaled_format(sqlite3_column_double(row, EVENTS) * 1e9 / (double)page->elapsed_ns).text);
+        rate_format(sqlite3_column_double(row, EVENTS) * 1e9 / (double)page->elapsed_ns).text);
 }
 
 static void show_loss_totals(struct page *page, sqlite3_stmt *row)

@@ -187,7 +187,7 @@ struct number_text count_format(int64_t count)
     return result;
 }
 
-struct number_text scaled_format(double amount)
+static struct number_text scaled_format(double amount, const char *unit, const char *plain_unit)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T"};
     size_t prefix = 0;
@@ -196,8 +196,19 @@ struct number_text scaled_format(double amount)
     }
     int decimals = prefix == 0 || amount >= 99.95 ? 0 : amount >= 9.995 ? 1 : 2;
     struct number_text result;
-    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, amount, prefixes[prefix]);
+    snprintf(result.text, sizeof result.text, "%.*f %s%s", decimals, amount, prefixes[prefix],
+             prefix == 0 ? plain_unit : unit);
     return result;
+}
+
+struct number_text size_format(double bytes)
+{
+    return scaled_format(bytes, "B", "B");
+}
+
+struct number_text rate_format(double events_per_second)
+{
+    return scaled_format(events_per_second, " events/s", "events/s");
 }
 
 struct terminal terminal_at(int fd)

@@ -40,8 +40,9 @@ struct number_text {
 /* "1,234,567" */
 struct number_text count_format(int64_t count);
 
-/* Three digits and a decimal prefix, to go before a unit: "870 ", "1.23 M". */
-struct number_text scaled_format(double amount);
+/* Three digits and a decimal prefix: "1.23 MB", "870 events/s". */
+struct number_text size_format(double bytes);
+struct number_text rate_format(double events_per_second);
 
 struct terminal {
     bool is_present;

@@ -1,4 +1,5 @@
 /* A target as a test, so that its seeds stay valid and its findings stay fixed. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/fuzz/fuzz.h"
@@ -49,7 +50,7 @@ static void findings_stay_fixed(void **state)
 {
     (void)state;
     for (char **path = findings; *path; path++) {
-        print_message("%s\n", *path);
+        fprintf(stderr, "%s\n", *path);
         try_copy(contents_of(*path));
     }
 }

@@ -245,7 +245,8 @@ static void the_progress_line_fits(void **state)
     }
     buffer_free(&line);
     assert_string_equal(count_format(-1234567).text, "-1,234,567");
-    assert_string_equal(scaled_format(999600).text, "1.00 M");
+    assert_string_equal(size_format(999600).text, "1.00 MB");
+    assert_string_equal(rate_format(284).text, "284 events/s");
 }
 
 int main(void)
