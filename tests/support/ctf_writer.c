@@ -287,8 +287,13 @@ struct ctf_writer *ctf_open(const char *folder, const struct ctf_options *option
     struct ctf_writer *writer = xcalloc(1, sizeof *writer);
     writer->trace.options = *options;
     writer->folder = xstrdup(folder);
-    /* Readers take traces with one UUID for chunks of one recording. */
-    const char *recording = options->recording ? options->recording : folder;
+    /*
+     * Readers take traces with one UUID for chunks of one recording. The scratch folder's random
+     * name is left out of it, so that a test writes the same bytes each time.
+     */
+    const char *in_scratch = strstr(folder, ".tmp/");
+    const char *place = in_scratch ? in_scratch : folder;
+    const char *recording = options->recording ? options->recording : place;
     for (size_t i = 0; recording[i]; i++) {
         uint8_t *byte = &writer->trace.uuid[i % CTF_UUID_BYTES];
         *byte = (uint8_t)(*byte * 31 + recording[i]);
