@@ -42,6 +42,11 @@ static inline char *write_digits(char *out, uint64_t number, bool keeps_zeros)
 void buffer_append_integer(struct buffer *buffer, int64_t number)
 {
     char *out = buffer_reserve(buffer, sizeof "-9223372036854775808");
+    if (number >= 0 && number <= 9) {
+        *out = (char)('0' + number);
+        buffer->length++;
+        return;
+    }
     uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;
     uint64_t high = magnitude / EIGHT_DIGITS;
     *out = '-';

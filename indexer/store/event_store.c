@@ -77,7 +77,7 @@ static uint8_t *put_mixed_fields(const struct event_layout *layout,
 static ALWAYS_INLINE bool add_short_rows(struct tree *all_events, const struct event_layout *layout,
                                          const struct stored_event *event, struct page_run *run)
 {
-    struct encoded ts = encode_integer(event->ts);
+    struct encoded ts = encode_natural(event->ts);
     struct encoded cpu = encode_integer_or_null(event->cpu);
     struct encoded thread = encode_integer_or_null(event->thread_id);
 
@@ -85,9 +85,9 @@ static ALWAYS_INLINE bool add_short_rows(struct tree *all_events, const struct e
     uint8_t *end = cell + 2 + EVENT_ROW_COLUMNS;
     cell[1] = 1 + EVENT_ROW_COLUMNS;
     end = put_encoded(&cell[2], end, ts);
-    end = put_encoded(&cell[3], end, encode_integer(event->id));
+    end = put_encoded(&cell[3], end, encode_natural(event->id));
     end = put_encoded(&cell[4], end, cpu);
-    end = put_encoded(&cell[5], end, encode_integer(layout->id));
+    end = put_encoded(&cell[5], end, layout->encoded_id);
     end = put_encoded(&cell[6], end, thread);
     cell[0] = (uint8_t)(end - cell - 1);
     tree_commit_cell(all_events, run, (size_t)(end - cell), 0);
@@ -136,6 +136,12 @@ static enum layout_shape shape_of(const struct event_layout *layout)
         shape = kind == FIELD_INTEGER && field == (int32_t)column ? shape : SHAPE_MIXED;
     }
     return shape;
+}
+
+static void prepare_layout(struct event_layout *layout)
+{
+    layout->shape = shape_of(layout);
+    layout->encoded_id = encode_integer(layout->id);
 }
 
 static struct text payload_json(struct buffer *json, const struct event_type *type,
@@ -221,8 +227,9 @@ bool event_store_add(struct event_store *store, const struct replayed_events *ev
     const int64_t from_ts = store->options->from_ts;
     const int64_t to_ts = store->options->to_ts;
     int64_t next_id = events->first_id;
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct event *event = &batch->events[i];
+    const uint32_t *thread_id = events->thread_ids;
+    for (const struct event *event = batch->events, *end = event + batch->count; event < end;
+         event++, thread_id++) {
         if (!event->type) {
             continue;
         }
@@ -237,13 +244,13 @@ bool event_store_add(struct event_store *store, const struct replayed_events *ev
                                           error)) {
                 return false;
             }
-            layout->shape = shape_of(layout);
+            prepare_layout(layout);
         }
         const struct stored_event stored = {
             .ts = event->ts,
             .id = id,
             .cpu = event->cpu == NO_CPU ? NULL_INTEGER : event->cpu,
-            .thread_id = events->thread_ids[i] ? events->thread_ids[i] : NULL_INTEGER,
+            .thread_id = *thread_id ? *thread_id : NULL_INTEGER,
             .batch = batch,
             .values = batch_values(batch, event),
         };
@@ -259,8 +266,7 @@ void event_store_load(struct event_store *store, struct codec *codec, const stru
     event_tables_load(&store->tables, codec, catalog, store->options->kept_events,
                       store->all_events->page_size);
     for (size_t i = 0; i < store->tables.kept_layouts.count; i++) {
-        struct event_layout *layout = store->tables.kept_layouts.items[i];
-        layout->shape = shape_of(layout);
+        prepare_layout(store->tables.kept_layouts.items[i]);
     }
 }
 

@@ -50,6 +50,7 @@ struct event_layout {
     ARRAY(int32_t) column_fields; /* the field in each column, up to the last that it fills */
     bool stores_payload;          /* SQL could not build its JSON from the columns */
     enum layout_shape shape;
+    struct encoded encoded_id;
 };
 
 /* Starts as all zeros, and ends with event_tables_free(). */

@@ -38,12 +38,10 @@ static uint64_t reverse_bits(uint64_t value, unsigned bits)
     return reversed;
 }
 
-static bool read_bits(struct ctf_decoder *decoder, const struct ctf_node *node, uint64_t *value)
+/* The caller has seen that there is room. */
+static inline uint64_t take_bits(struct ctf_decoder *decoder, const struct ctf_node *node)
 {
     unsigned bits = node->type->bits;
-    if (!has_room(decoder, bits)) {
-        return false;
-    }
     const uint8_t *bytes = decoder_bytes(decoder, decoder->at);
     unsigned skipped = decoder->at % 8;
     uint64_t word = load_little_endian(bytes);
@@ -53,8 +51,16 @@ static bool read_bits(struct ctf_decoder *decoder, const struct ctf_node *node, 
     } else {
         word = (word >> skipped | ninth << 56 << (8 - skipped)) & low_bits(bits);
     }
-    *value = node->type->is_bit_reversed ? reverse_bits(word, bits) : word;
     decoder->at += bits;
+    return node->type->is_bit_reversed ? reverse_bits(word, bits) : word;
+}
+
+static bool read_bits(struct ctf_decoder *decoder, const struct ctf_node *node, uint64_t *value)
+{
+    if (!has_room(decoder, node->type->bits)) {
+        return false;
+    }
+    *value = take_bits(decoder, node);
     return true;
 }
 
@@ -88,6 +94,14 @@ static void play_roles(struct ctf_decoder *decoder, uint32_t roles, uint64_t val
     }
 }
 
+static inline uint64_t integer_of(const struct ctf_type *type, uint64_t value, unsigned bits)
+{
+    if (type->is_signed && value > low_bits(bits) / 2) {
+        return value | ~low_bits(bits);
+    }
+    return type->is_boolean ? value != 0 : value;
+}
+
 static bool read_integer(struct ctf_decoder *decoder, const struct ctf_node *node, int64_t *out)
 {
     const struct ctf_type *type = node->type;
@@ -98,11 +112,7 @@ static bool read_integer(struct ctf_decoder *decoder, const struct ctf_node *nod
         return false;
     }
     play_roles(decoder, node->roles, value, bits);
-    if (type->is_signed && value > low_bits(bits) / 2) {
-        value |= ~low_bits(bits);
-    } else if (type->is_boolean) {
-        value = value != 0;
-    }
+    value = integer_of(type, value, bits);
     decoder->slots.items[node->slot] = (struct ctf_slot){value, ++decoder->stamp};
     *out = (int64_t)value;
     return true;
@@ -249,6 +259,26 @@ static bool walk_structure(struct ctf_decoder *decoder, const struct ctf_node *n
     return true;
 }
 
+/* The usual array: integers that lie end to end, all present, and that nothing refers to. */
+static void take_integers(struct ctf_decoder *decoder, const struct ctf_node *element,
+                          uint64_t length, struct buffer *json)
+{
+    const struct ctf_type *type = element->type;
+    if (!json) {
+        decoder->at += length * type->bits;
+        return;
+    }
+    buffer_append_char(json, '[');
+    for (uint64_t i = 0; i < length && json->length <= MAX_JSON_BYTES; i++) {
+        if (i > 0) {
+            buffer_append_char(json, ',');
+        }
+        uint64_t value = integer_of(type, take_bits(decoder, element), type->bits);
+        buffer_append_integer(json, (int64_t)value);
+    }
+    buffer_append_char(json, ']');
+}
+
 static bool walk_array(struct ctf_decoder *decoder, const struct ctf_node *node,
                        struct buffer *json)
 {
@@ -262,8 +292,8 @@ static bool walk_array(struct ctf_decoder *decoder, const struct ctf_node *node,
         if (!has_room(decoder, length * type->bits)) {
             return false;
         }
-        if (!json && !element->roles && !element->is_source) {
-            decoder->at += length * type->bits;
+        if (!element->roles && !element->is_source) {
+            take_integers(decoder, element, length, json);
             return true;
         }
     }

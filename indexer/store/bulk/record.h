@@ -75,6 +75,12 @@ static ALWAYS_INLINE struct encoded encode_in_form(int64_t number, uint64_t magn
                             integer_forms.bytes[bits], integer_forms.serial_type[bits]};
 }
 
+/* Of a number that is not negative. */
+static ALWAYS_INLINE struct encoded encode_natural(int64_t number)
+{
+    return encode_in_form(number, (uint64_t)number);
+}
+
 static ALWAYS_INLINE struct encoded encode_integer(int64_t number)
 {
     /* The forms of 0 and 1 bits are those of the numbers 0 and 1 alone. */
@@ -101,7 +107,7 @@ static ALWAYS_INLINE uint8_t *put_integer_or_null(uint8_t *serial_type, uint8_t 
                                                   int64_t number)
 {
     if (number > 1) {
-        return put_encoded(serial_type, body, encode_in_form(number, (uint64_t)number));
+        return put_encoded(serial_type, body, encode_natural(number));
     }
     if (number >= 0) {
         *serial_type = (uint8_t)(SERIAL_ZERO + number);
