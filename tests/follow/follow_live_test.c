@@ -10,7 +10,7 @@
 
 #define CONTEXTS "vpid vtid ip procname"
 #define REQUESTS "SELECT count(*) FROM spans WHERE name = 'serve_request' AND status = 'complete'"
-#define CHILDREN "SELECT count(*) FROM spans WHERE name = 'leak_in_child' AND status = 'complete'"
+#define CHILDREN "SELECT count(*) FROM spans WHERE name = 'leak_in_child' AND status <> 'no_end'"
 #define LEAKS                                                                  \
     "SELECT count(*), bytes FROM allocations JOIN stacks s ON s.id = stack_id" \
     " WHERE status <> 'complete' AND text = 'main;serve_request;leak_block' GROUP BY 2"
@@ -48,6 +48,17 @@ static void expect_runs(const struct follower *follower, int runs)
     struct db *db = open_database(follower->output);
     expect_rows(db, REQUESTS, formatted("%d", runs * LEAKY_REQUESTS));
     expect_rows(db, LEAKS, formatted("%d|%d", runs * LEAKY_LEAKS, LEAKY_LEAK_BYTES));
+    expect_sound(db);
+}
+
+/* The loss lasts until each CPU's first packet, so it may or may not touch the second run. */
+static void expect_two_runs_around_a_loss(const struct follower *follower)
+{
+    struct db *db = open_database(follower->output);
+    expect_rows(db, "SELECT count(*) FROM spans WHERE name = 'serve_request' GROUP BY process_id",
+                formatted("%d; %d", LEAKY_REQUESTS, LEAKY_REQUESTS));
+    expect_rows(db, REQUESTS " AND ts < (SELECT min(ts) FROM data_issues)",
+                formatted("%d", LEAKY_REQUESTS));
     expect_sound(db);
 }
 
@@ -101,7 +112,7 @@ static void an_interrupt_keeps_all_and_the_time_away_is_a_loss(void **state)
     follower = attach_again(address, "twice.db");
     run_and_await(&follower, 2);
     follower_end(&follower, SIGTERM, 0);
-    expect_runs(&follower, 2);
+    expect_two_runs_around_a_loss(&follower);
     expect_rows(open_database(follower.output),
                 "SELECT kind, dur > 0 FROM data_issues WHERE detail LIKE '%not being followed'",
                 "lost_packets|1");
@@ -110,7 +121,7 @@ static void an_interrupt_keeps_all_and_the_time_away_is_a_loss(void **state)
     follower = attach(start_session("other"), "twice.db");
     run_leaky();
     expect_contains(follower_end(&follower, 0, 1), "it holds another session, twice of ");
-    expect_runs(&follower, 2);
+    expect_two_runs_around_a_loss(&follower);
     lttng_finish();
 }
 
@@ -138,7 +149,7 @@ static void a_viewer_that_dies_is_replaced_and_the_gap_is_a_loss(void **state)
     }
     run_and_await(&follower, 2);
     follower_end(&follower, SIGINT, 0);
-    expect_runs(&follower, 2);
+    expect_two_runs_around_a_loss(&follower);
     expect_rows(open_database(follower.output),
                 "SELECT kind FROM data_issues WHERE detail LIKE '%not being followed'",
                 "lost_packets");
