@@ -153,6 +153,10 @@ static struct outcome run_plainly(const struct job *job)
 
 static void spoil_victim(const struct trial *trial)
 {
+    if (!trial->job->victim) {
+        fail_msg("%s has no input to spoil", trial->job->name);
+        return;
+    }
     const char *path = stage_path(trial->job->victim);
     off_t size = (off_t)trial->victim.length;
     enum blow blow = trial->fault->blow;

@@ -256,8 +256,8 @@ bool fuzz_try(struct text input)
 
 void fuzz_make_seeds(void)
 {
-    for (uint8_t table = 0; table < COUNT_OF(tables); table++) {
-        for (uint8_t subject = 0; subject < COUNT_OF(subjects); subject++) {
+    for (uint8_t table = 0; table < (uint8_t)COUNT_OF(tables); table++) {
+        for (uint8_t subject = 0; subject < (uint8_t)COUNT_OF(subjects); subject++) {
             const uint8_t seed[] = {subject,
                                     table % 2 ? 0 : 70,
                                     table % 3 ? UINT8_MAX : 90,

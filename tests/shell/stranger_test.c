@@ -169,7 +169,7 @@ static void write_journal(const char *path, const char *super_journal)
     const uint32_t tail[] = {htobe32((uint32_t)length), htobe32(sum)};
     memcpy(bytes + 8, head, sizeof head);
     uint8_t *end = bytes + sizeof bytes;
-    memcpy(end - 8, bytes, 8);
+    memmove(end - sizeof(uint64_t), bytes, sizeof(uint64_t));
     memcpy(end - 16, tail, sizeof tail);
     for (size_t i = 0; i < length; i++) {
         (end - 16 - length)[i] = (uint8_t)super_journal[i];

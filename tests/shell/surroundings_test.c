@@ -162,6 +162,10 @@ static void the_locale_and_zone_change_nothing(void **state)
     run_tool((const char *[]){"localedef", "-i", "tr_TR", "-f", "ISO-8859-9",
                               path_in(locales, turkish), NULL});
     setenv("LOCPATH", locales, 1);
+    /* glibc's newlocale() never frees its copy of that. */
+    const char *known_leak = scratch_path("known-leak");
+    write_test_file(known_leak, "leak:argz_add_sep\n", strlen("leak:argz_add_sep\n"));
+    setenv("LSAN_OPTIONS", formatted("print_suppressions=0:suppressions=%s", known_leak), 1);
     static const char *const cases[][2] = {{turkish, "IST-5:30"}, {"xx_YY.UTF-8", "No/Where"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         setenv("LC_ALL", cases[i][0], 1);
@@ -178,6 +182,7 @@ static void the_locale_and_zone_change_nothing(void **state)
     setlocale(LC_NUMERIC, "C");
     unsetenv("LC_ALL");
     unsetenv("LOCPATH");
+    unsetenv("LSAN_OPTIONS");
 }
 
 static const char *save_as(const char *text, const char *encoding)
