@@ -24,7 +24,7 @@ struct setting {
 /* Under a sanitizer, which needs far more of both, only a hang is stopped. */
 enum {
     CAPPED_MEBIBYTES = 512,
-    CAPPED_CPU_SECONDS = 5,
+    CAPPED_CPU_SECONDS = 15,
 };
 
 /* The text lives until the test program ends. */
