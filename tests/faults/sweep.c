@@ -182,6 +182,10 @@ static int on_call(void *context, enum call_kind kind, const char *path, pid_t p
 {
     struct trial *trial = context;
     const struct fault *fault = trial->fault;
+    /* ThreadSanitizer's own file, which it makes before main(). */
+    if (strstr(path, "/tsan.rodata")) {
+        return 0;
+    }
     if (kind == CALL_REST && trial->job->follows && !trial->was_stopped) {
         trial->was_stopped = true;
         kill(program, SIGTERM);
