@@ -159,6 +159,10 @@ static void an_event_past_a_limit_is_damage(void **state)
 static void damage_takes_linear_time(void **state)
 {
     (void)state;
+    /* A sanitizer checks all that a search might read, which is itself quadratic here. */
+    if (IS_SANITIZED) {
+        skip();
+    }
     static const struct limit_case cases[] = {
         /* Each packet of metadata claims all the rest of the file. */
         {"offset 0: the file ends inside a packet",
