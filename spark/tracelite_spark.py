@@ -24,9 +24,10 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import uuid
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -43,6 +44,7 @@ Notice = tuple[str, str, str]
 Record = tuple[str, bytes | dict[str, Any]]
 
 NOTICE_SCHEMA = "source string, stage string, message string"
+OUTPUT_NAMES = ("rows", "failures", "warnings")
 SQLITE_MAGIC = b"SQLite format 3\0"
 WRONG_USAGE = 2
 CANNOT_LOAD = 127
@@ -300,9 +302,16 @@ class _Hadoop:
         self.settings.writeXml(writer)
         return str(writer.toString())
 
+    def call(self, method: str, name: str, *arguments: object) -> Any:
+        """Calls a method of the file system that holds `name`, on that path."""
+        path = self.path(name)
+        return getattr(path.getFileSystem(self.settings), method)(path, *arguments)
+
+    def path(self, name: str) -> Any:
+        return self.jvm.org.apache.hadoop.fs.Path(name)
+
     def glob(self, pattern: str) -> list[Any]:
-        path = self.jvm.org.apache.hadoop.fs.Path(pattern)
-        return list(path.getFileSystem(self.settings).globStatus(path) or [])
+        return list(self.call("globStatus", pattern) or [])
 
     def expand(self, pattern: str) -> Iterator[str]:
         """Hadoop's patterns have no `**`, so each depth is tried in turn."""
@@ -328,8 +337,15 @@ class _Hadoop:
         return sorted(sources)
 
     def exists(self, name: str) -> bool:
-        path = self.jvm.org.apache.hadoop.fs.Path(name)
-        return bool(path.getFileSystem(self.settings).exists(path))
+        return bool(self.call("exists", name))
+
+    def delete(self, name: str) -> None:
+        self.call("delete", name, True)
+
+    def rename(self, name: str, new_name: str) -> None:
+        # Hadoop would move it into a folder that is in the way.
+        if self.exists(new_name) or not self.call("rename", name, self.path(new_name)):
+            raise OSError(f"cannot rename {name} to {new_name}")
 
 
 def _common_kind(name: str, seen: set[str]) -> type:
@@ -472,11 +488,32 @@ def _show(rows: DataFrame, count: int) -> None:
     print(*map(_inert, table.getvalue().rstrip("\n").split("\n")), sep="\n")
 
 
-def _deliver(spark: SparkSession, answer: Answer, arguments: argparse.Namespace) -> None:
-    def write(name: str, table: DataFrame) -> None:
-        mode = "overwrite" if arguments.force else "error"
-        table.write.parquet(f"{arguments.output}/{name}", mode=mode)
+def _earlier_output(hadoop: _Hadoop, folder: str) -> list[str]:
+    return [name for name in OUTPUT_NAMES if hadoop.exists(f"{folder}/{name}")]
 
+
+def _save(hadoop: _Hadoop, tables: dict[str, DataFrame], folder: str, replaces: bool) -> None:
+    """Spark's own overwriting deletes the old rows before it works out the new."""
+    mark = uuid.uuid4().hex
+    draft, aside = f"{folder}/_new-{mark}", f"{folder}/_old-{mark}"
+    try:
+        for name, table in tables.items():
+            table.write.parquet(f"{draft}/{name}")
+        earlier = _earlier_output(hadoop, folder) if replaces else []
+        moves = [(f"{folder}/{name}", f"{aside}-{name}") for name in earlier]
+        moves += [(f"{draft}/{name}", f"{folder}/{name}") for name in tables]
+        with ExitStack() as undoing:
+            for here, there in moves:
+                hadoop.rename(here, there)
+                undoing.callback(hadoop.rename, there, here)
+            undoing.pop_all()
+    finally:
+        hadoop.delete(draft)
+    for name in earlier:
+        hadoop.delete(f"{aside}-{name}")
+
+
+def _deliver(spark: SparkSession, answer: Answer, arguments: argparse.Namespace) -> None:
     answer.rows.createOrReplaceTempView("results")
     notices = {"warnings": answer.warnings, "failures": answer.failures}
     for name, table in notices.items():
@@ -487,19 +524,20 @@ def _deliver(spark: SparkSession, answer: Answer, arguments: argparse.Namespace)
     # With no answer at all, there are no columns for the statement to name.
     has_columns = answer.failure_count < answer.trace_count
     rows = spark.sql(arguments.then) if arguments.then and has_columns else answer.rows
-    if arguments.output:
-        # The rows come first, so that a wrong statement leaves an earlier output as it was.
-        for name, table in {"rows": rows, **notices}.items():
-            write(name, table)
-    elif has_columns:
-        _show(rows, arguments.show)
+    hadoop = _Hadoop(spark)
+    if not arguments.output:
+        if has_columns:
+            _show(rows, arguments.show)
+    elif has_columns or not _earlier_output(hadoop, arguments.output):
+        _save(hadoop, {"rows": rows, **notices}, arguments.output, arguments.force)
+    else:
+        _say(f"{arguments.output} was not replaced, since no trace gave an answer")
 
 
 def _run(spark: SparkSession, arguments: argparse.Namespace) -> int:
-    if arguments.output and not arguments.force:
-        for name in ("rows", "failures", "warnings"):
-            if _Hadoop(spark).exists(f"{arguments.output}/{name}"):
-                raise FileExistsError(f"{arguments.output}/{name} exists; --force replaces it")
+    earlier = _earlier_output(_Hadoop(spark), arguments.output) if arguments.output else []
+    if earlier and not arguments.force:
+        raise FileExistsError(f"{arguments.output}/{earlier[0]} exists; --force replaces it")
     if arguments.then:
         # A slip in its syntax should show before the long wait.
         spark._jsparkSession.sessionState().sqlParser().parsePlan(arguments.then)

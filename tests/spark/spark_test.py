@@ -13,6 +13,7 @@ import sys
 import tarfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import pyspark
 from pyspark.sql import SparkSession
@@ -190,16 +191,38 @@ class ClusterTest(unittest.TestCase):
         _, printed, _ = self.submit("small/a", "--sql=SELECT char(27) || '[2J' AS name")
         self.assertIn("\\x1b[2J", printed)
 
-    def test_a_wrong_final_statement_leaves_the_earlier_output(self):
-        earlier = [WORK / "earlier" / name / "part" for name in ("rows", "failures", "warnings")]
+    def test_only_a_whole_output_replaces_the_earlier_one(self):
+        names = ["failures", "rows", "warnings"]
+        earlier = [WORK / "earlier" / name / "part" for name in names]
         for file in earlier:
             file.parent.mkdir(parents=True)
             file.touch()
-        words = ["small/a", "--sql=SELECT 1", "--output=earlier", "--force"]
-        status, _, said = self.submit(*words, "--then=SELECT absent FROM results")
-        self.assertEqual(status, 1)
-        self.assertIn("absent", said)
-        self.assertTrue(all(file.exists() for file in earlier))
+        words = ["small/a", "--output=earlier", "--force", "--sql=SELECT 1 AS n"]
+
+        def expect_failure(cause, *more_words):
+            status, _, said = self.submit(*words, *more_words)
+            self.assertEqual(status, 1)
+            self.assertIn(cause, said)
+            self.assertEqual(sorted((WORK / "earlier").glob("*/*")), earlier)
+
+        expect_failure("absent", "--then=SELECT absent FROM results")
+        expect_failure("too late", "--then=SELECT assert_true(n = 2, 'too late') > 0 FROM results")
+        expect_failure("no trace gave an answer", "--sql=SELECT absent")
+
+        rename = job._Hadoop.rename
+
+        def refuse_the_last(hadoop, name, new_name):
+            if "/_new-" in name and name.endswith("failures"):
+                raise OSError("refused")
+            rename(hadoop, name, new_name)
+
+        with mock.patch.object(job._Hadoop, "rename", refuse_the_last):
+            expect_failure("refused")
+
+        self.assertEqual(self.submit(*words)[0], 0)
+        self.assertEqual(sorted(os.listdir("earlier")), names)
+        self.assertFalse(any(file.exists() for file in earlier))
+        self.assertEqual(self.spark.read.parquet(str(WORK / "earlier/rows")).first().n, 1)
 
     def test_a_final_statement_sees_every_row(self):
         then = "SELECT concat(count(*), ' rows, ', sum(n)) AS said FROM results"
