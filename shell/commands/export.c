@@ -1,8 +1,8 @@
+#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "common/io.h"
-#include "common/sql.h"
 #include "shell/commands/command.h"
 #include "shell/commands/usage.h"
 #include "shell/export/export.h"
@@ -100,12 +100,12 @@ static bool find_range(struct session *session, struct export_request *request, 
 
 static void warn_of_other_processes(struct session *session)
 {
-    struct error unknown;
-    int64_t pid;
-    if (sql_integer(session->connection, &pid, &unknown, "SELECT kept_pid FROM trace") && pid) {
-        print_message("warning: the export has only the process with pid %lld, as this file does",
-                      (long long)pid);
+    char *pid = warnings_look_up(&session->warnings, "SELECT kept_pid FROM trace", NULL);
+    if (pid) {
+        print_message("warning: the export has only the process with pid %s, as this file does",
+                      pid);
     }
+    free(pid);
 }
 
 static enum exit_status run_export(const void *given, const word_list *arguments,

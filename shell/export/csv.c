@@ -152,8 +152,8 @@ static bool write_relation(struct csv_folder *folder, const char *relation, stru
 static bool fill_folder(struct csv_folder *folder, struct error *error)
 {
     buffer_append_string(&folder->manifest, MANIFEST_HEADING);
-    relation_list relations = relations_load(folder->session->connection);
-    bool done = relations.count > 0 || error_set(error, "cannot list the relations");
+    relation_list relations;
+    bool done = relations_load(folder->session->connection, &relations, error);
     for (size_t i = 0; done && i < relations.count; i++) {
         const struct relation *relation = &relations.items[i];
         done = relation->kind == RELATION_STORAGE || write_relation(folder, relation->name, error);
@@ -176,19 +176,21 @@ static char *final_path_of(const char *output)
 
 static void warn_of_omissions(struct session *session, const struct export_request *request)
 {
-    struct error unknown;
-    const struct coverage *kept = helpers_coverage(session->helpers, &unknown);
-    if (kept && (request->from_ts > 0 || request->end_ts < kept->span.dur)) {
+    struct error failure;
+    const struct coverage *kept = helpers_coverage(session->helpers, &failure);
+    if (!kept) {
+        warnings_note_failure(&session->warnings, &failure);
+    } else if (request->from_ts > 0 || request->end_ts < kept->span.dur) {
         print_message("warning: intervals and events are of %s to %s, but threads, processes, "
                       "counts and summaries cover the whole trace",
                       ts_format(request->from_ts).text, ts_format(request->end_ts).text);
     }
-    int64_t lacks_events = 0;
-    sql_integer(session->connection, &lacks_events, &unknown,
-                "SELECT kept_events <> 'all' FROM trace");
-    if (lacks_events) {
+    char *kept_events =
+        warnings_look_up(&session->warnings, "SELECT nullif(kept_events, 'all') FROM trace", NULL);
+    if (kept_events) {
         print_message("warning: events.csv lacks the events that this file does not keep");
     }
+    free(kept_events);
 }
 
 bool export_csv(struct session *session, const struct export_request *request, struct error *error)

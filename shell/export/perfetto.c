@@ -177,15 +177,15 @@ static bool write_file(gzFile file, void *context, struct error *error)
 
 static void warn_of_unrecorded(struct session *session)
 {
-    struct error unknown;
-    sqlite3_stmt *row =
-        sql_prepare(session->connection, &unknown,
-                    "SELECT group_concat(name, ', ') FROM capabilities WHERE NOT available"
-                    " AND name IN ('cpu_usage', 'scheduling_latency', 'wakers', 'syscalls')");
-    if (row && sqlite3_step(row) == SQLITE_ROW && sql_text(row, 0)) {
-        print_message("warning: the export lacks what was never recorded: %s", sql_text(row, 0));
+    char *names =
+        warnings_look_up(&session->warnings,
+                         "SELECT group_concat(name, ', ') FROM capabilities WHERE NOT available"
+                         " AND name IN ('cpu_usage', 'scheduling_latency', 'wakers', 'syscalls')",
+                         NULL);
+    if (names) {
+        print_message("warning: the export lacks what was never recorded: %s", names);
     }
-    sqlite3_finalize(row);
+    free(names);
 }
 
 bool export_perfetto(struct session *session, const struct export_request *request,

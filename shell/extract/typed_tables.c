@@ -46,15 +46,15 @@ static bool check_name(const char *name, struct error *error)
            error_set(error, "'%.200s' is not a name that tracelite gives", name);
 }
 
-static struct schema_comments stored_comments(const struct copy *copy, const char *name)
+/* The caller frees the comments, even if this fails. */
+static bool read_comments(const struct copy *copy, const char *name,
+                          struct schema_comments *comments, struct error *error)
 {
-    struct error unknown;
-    sqlite3_stmt *row = sql_prepare(copy->selection->input, &unknown,
+    sqlite3_stmt *row = sql_prepare(copy->selection->input, error,
                                     "SELECT sql FROM main.sqlite_schema WHERE name = %Q", name);
     const char *sql = row && sqlite3_step(row) == SQLITE_ROW ? sql_text(row, 0) : NULL;
-    struct schema_comments comments = schema_comments_parse(sql ? sql : "");
-    sqlite3_finalize(row);
-    return comments;
+    *comments = schema_comments_parse(sql ? sql : "");
+    return sql_finish(row, row != NULL, error);
 }
 
 /* The comment on a column tells what its type cannot. */
@@ -103,9 +103,9 @@ static bool describe_columns(const struct copy *copy, struct typed_table *typed,
         }
         sources[i] = (struct column_source){i, treatment_of_column(copy->redaction, "", own[i])};
     }
-    struct schema_comments comments = stored_comments(copy, input_name);
     typed->fields = xcalloc((size_t)count, sizeof *typed->fields);
-    bool done = true;
+    struct schema_comments comments;
+    bool done = read_comments(copy, input_name, &comments, error);
     for (int i = OWN_COLUMNS; done && i < count; i++) {
         struct field *field = &typed->fields[i - OWN_COLUMNS];
         *field = describe_column(&comments, sqlite3_column_name(rows, i),

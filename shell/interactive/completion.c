@@ -71,7 +71,9 @@ void complete_path(struct completion *completion)
 /* The other kinds are offered only when nothing everyday fits, or they would crowd it out. */
 void complete_relation(struct completion *completion)
 {
-    relation_list relations = relations_load(completion->shell->session.connection);
+    relation_list relations;
+    struct error ignored;
+    relations_load(completion->shell->session.connection, &relations, &ignored);
     for (int pass = 0; pass == 0 || (pass == 1 && completion->choices.count == 0); pass++) {
         for (size_t i = 0; i < relations.count; i++) {
             const struct relation *relation = &relations.items[i];

@@ -11,10 +11,10 @@
 #include "shell/sql/words.h"
 #include "shell/terminal/message.h"
 
-static void greet(const struct shell *shell)
+static void greet(struct shell *shell)
 {
-    struct error unknown;
-    sqlite3_stmt *trace = sql_prepare(shell->session.connection, &unknown,
+    struct error failure;
+    sqlite3_stmt *trace = sql_prepare(shell->session.connection, &failure,
                                       "SELECT dur, events, EXISTS (SELECT 1 FROM main.data_issues"
                                       " WHERE kind <> 'missing_symbols') FROM main.trace");
     if (trace && sqlite3_step(trace) == SQLITE_ROW) {
@@ -23,7 +23,9 @@ static void greet(const struct shell *shell)
                    duration_format(sqlite3_column_int64(trace, 0)).text,
                    sqlite3_column_int(trace, 2) ? " It has losses or faults: see .info." : "");
     }
-    sqlite3_finalize(trace);
+    if (!sql_finish(trace, trace != NULL, &failure)) {
+        warnings_note_failure(&shell->session.warnings, &failure);
+    }
     print_note("SQL ends with ';'. Tab completes, .help lists the commands, and Ctrl-D quits.");
 }
 

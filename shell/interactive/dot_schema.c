@@ -141,8 +141,9 @@ static bool list_relations(struct shell *shell, const relation_list *relations, 
 
 bool dot_tables(struct shell *shell, const char *const *arguments, struct error *error)
 {
-    relation_list relations = relations_load(shell->session.connection);
-    bool done = check_pattern(&relations, arguments[0], error) &&
+    relation_list relations;
+    bool done = relations_load(shell->session.connection, &relations, error) &&
+                check_pattern(&relations, arguments[0], error) &&
                 (is_for_person(shell) ? show_relations : list_relations)(shell, &relations,
                                                                          arguments[0], error);
     relations_free(&relations);
@@ -195,6 +196,7 @@ static bool list_columns(struct shell *shell, const char *schema, const char *na
                 list_row(shell, column, sql_text(columns, 1),
                          *comment || !is_helper ? comment : helper_comment_of(name, column), error);
         }
+        done = done && (status == SQLITE_DONE || sql_error(connection, error));
         done = output_end(&shell->output, done, error);
     }
     sqlite3_finalize(columns);
@@ -251,19 +253,24 @@ static bool describe_helper(struct shell *shell, const relation_list *relations,
     return done;
 }
 
+static bool describe(struct shell *shell, const relation_list *relations, const char *name,
+                     struct error *error)
+{
+    const struct relation *relation = relations_find(relations, name);
+    if (relation) {
+        return describe_relation(shell, relation, error);
+    }
+    struct helper_summary helper;
+    return helper_find((struct text){name, strcspn(name, "(")}, &helper)
+               ? describe_helper(shell, relations, &helper, error)
+               : refuse_name(relations, name, true, error);
+}
+
 bool dot_describe(struct shell *shell, const char *const *arguments, struct error *error)
 {
-    relation_list relations = relations_load(shell->session.connection);
-    const struct relation *relation = relations_find(&relations, arguments[0]);
-    struct helper_summary helper;
-    bool done;
-    if (relation) {
-        done = describe_relation(shell, relation, error);
-    } else if (helper_find((struct text){arguments[0], strcspn(arguments[0], "(")}, &helper)) {
-        done = describe_helper(shell, &relations, &helper, error);
-    } else {
-        done = refuse_name(&relations, arguments[0], true, error);
-    }
+    relation_list relations;
+    bool done = relations_load(shell->session.connection, &relations, error) &&
+                describe(shell, &relations, arguments[0], error);
     relations_free(&relations);
     return done;
 }
@@ -278,33 +285,35 @@ static void append_statement(struct buffer *out, const char *sql)
     }
 }
 
-static void append_indexes(struct buffer *out, sqlite3 *connection, const struct relation *relation)
+static bool append_indexes(struct buffer *out, sqlite3 *connection, const struct relation *relation,
+                           struct error *error)
 {
-    struct error unknown;
-    sqlite3_stmt *indexes = sql_prepare(connection, &unknown,
+    sqlite3_stmt *indexes = sql_prepare(connection, error,
                                         "SELECT sql FROM \"%w\".sqlite_schema WHERE type = 'index'"
                                         " AND tbl_name = %Q AND sql IS NOT NULL",
                                         relation->schema, relation->name);
     while (indexes && sqlite3_step(indexes) == SQLITE_ROW) {
         append_statement(out, sql_text(indexes, 0));
     }
-    sqlite3_finalize(indexes);
+    return sql_finish(indexes, indexes != NULL, error);
 }
 
 bool dot_schema(struct shell *shell, const char *const *arguments, struct error *error)
 {
     const char *pattern = arguments[0];
-    relation_list relations = relations_load(shell->session.connection);
+    relation_list relations;
+    bool done = relations_load(shell->session.connection, &relations, error) &&
+                check_pattern(&relations, pattern, error);
     struct buffer text = {0};
-    for (size_t i = 0; i < relations.count; i++) {
+    for (size_t i = 0; done && i < relations.count; i++) {
         const struct relation *relation = &relations.items[i];
         if (pattern ? matches(relation, pattern) : !relation->is_attached) {
             append_repeated(&text, '\n', text.length > 0);
             append_statement(&text, relation->sql);
-            append_indexes(&text, shell->session.connection, relation);
+            done = append_indexes(&text, shell->session.connection, relation, error);
         }
     }
-    bool done = check_pattern(&relations, pattern, error) && shell_print(shell, &text, error);
+    done = done && shell_print(shell, &text, error);
     buffer_free(&text);
     relations_free(&relations);
     return done;

@@ -72,7 +72,9 @@ static bool offer_named_columns(struct completion *completion, const char *sql, 
 
 static void offer_everyday_columns(struct completion *completion)
 {
-    relation_list relations = relations_load(completion->shell->session.connection);
+    relation_list relations;
+    struct error ignored;
+    relations_load(completion->shell->session.connection, &relations, &ignored);
     for (size_t i = 0; i < relations.count; i++) {
         const struct relation *relation = &relations.items[i];
         if (relation->kind == RELATION_EVERYDAY && !relation->is_attached) {

@@ -15,12 +15,12 @@ static const char relations_sql[] =
     "FROM \"%w\".sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
     " AND (%d OR name NOT IN (SELECT name FROM main.sqlite_schema)) ORDER BY name";
 
-static bool load_schema(sqlite3 *connection, const char *schema, relation_list *relations)
+static bool load_schema(sqlite3 *connection, const char *schema, relation_list *relations,
+                        struct error *error)
 {
     bool is_file = strcmp(schema, "temp") != 0;
     bool is_attached = is_file && strcmp(schema, "main") != 0;
-    struct error unknown;
-    sqlite3_stmt *row = sql_prepare(connection, &unknown, relations_sql, is_file ? schema : "main",
+    sqlite3_stmt *row = sql_prepare(connection, error, relations_sql, is_file ? schema : "main",
                                     RELATION_TYPED_EVENTS, is_file, RELATION_STORAGE,
                                     RELATION_EVERYDAY, schema, is_file);
     while (row && sqlite3_step(row) == SQLITE_ROW && sql_text(row, 0) && sql_text(row, 1)) {
@@ -34,24 +34,18 @@ static bool load_schema(sqlite3 *connection, const char *schema, relation_list *
             .is_attached = is_attached,
         };
     }
-    return sql_finish(row, row != NULL, &unknown);
+    return sql_finish(row, row != NULL, error);
 }
 
-relation_list relations_load(sqlite3 *connection)
+bool relations_load(sqlite3 *connection, relation_list *relations, struct error *error)
 {
-    relation_list relations = {0};
-    struct error unknown;
-    sqlite3_stmt *schemas = sql_prepare(connection, &unknown, "PRAGMA database_list");
-    bool is_whole = schemas != NULL;
-    while (is_whole && sqlite3_step(schemas) == SQLITE_ROW) {
-        is_whole = load_schema(connection, sql_text(schemas, 1), &relations);
+    *relations = (relation_list){0};
+    sqlite3_stmt *schemas = sql_prepare(connection, error, "PRAGMA database_list");
+    bool done = schemas != NULL;
+    while (done && sqlite3_step(schemas) == SQLITE_ROW) {
+        done = load_schema(connection, sql_text(schemas, 1), relations, error);
     }
-    /* A part of the list would pass for all of it. */
-    if (!sql_finish(schemas, is_whole, &unknown)) {
-        relations_free(&relations);
-        relations = (relation_list){0};
-    }
-    return relations;
+    return sql_finish(schemas, done, error) || error_wrap(error, "cannot list the relations");
 }
 
 void relations_free(relation_list *relations)

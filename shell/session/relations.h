@@ -3,6 +3,7 @@
 
 #include <sqlite3.h>
 
+#include "common/error.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -25,7 +26,8 @@ struct relation {
 /* By schema and name. A window's views are left out, for the relations that they stand for. */
 typedef ARRAY(struct relation) relation_list;
 
-relation_list relations_load(sqlite3 *connection);
+/* The list ends with relations_free(), even if this fails. */
+bool relations_load(sqlite3 *connection, relation_list *relations, struct error *error);
 void relations_free(relation_list *relations);
 
 /* By its full name, with or without "main."; or NULL. */

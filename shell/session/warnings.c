@@ -55,33 +55,54 @@ static bool same_name(const char *a, const char *b)
     return same_word(text_of(a), text_of(b));
 }
 
-/* The first value that `sql` gives for the name ?1, or NULL. The caller frees it. */
-static char *look_up(struct warnings *warnings, const char *sql, const char *name)
+void warnings_note_failure(struct warnings *warnings, const struct error *failure)
 {
-    struct error unknown;
-    sqlite3_stmt *row = sql_prepare(warnings->connection, &unknown, "%s", sql);
+    warn(warnings, "cannot tell whether data was lost or left out: %s", failure->message);
+}
+
+/* With no statement, `failure` is why it could not be prepared. */
+static void finish_check(struct warnings *warnings, sqlite3_stmt *row, struct error *failure)
+{
+    if (!sql_finish(row, row != NULL, failure)) {
+        warnings_note_failure(warnings, failure);
+    }
+}
+
+char *warnings_look_up(struct warnings *warnings, const char *sql, const char *name)
+{
+    struct error failure;
+    sqlite3_stmt *row = sql_prepare(warnings->connection, &failure, "%s", sql);
     if (row && name) {
         sqlite3_bind_text(row, 1, name, -1, SQLITE_STATIC);
     }
     const char *value = row && sqlite3_step(row) == SQLITE_ROW ? sql_text(row, 0) : NULL;
     char *copy = value ? xstrdup(value) : NULL;
-    sqlite3_finalize(row);
+    finish_check(warnings, row, &failure);
     return copy;
 }
 
 static bool exists(struct warnings *warnings, const char *sql, const char *name)
 {
-    char *value = look_up(warnings, sql, name);
+    char *value = warnings_look_up(warnings, sql, name);
     bool is_found = value != NULL;
     free(value);
     return is_found;
 }
 
+static const struct coverage *read_coverage(struct warnings *warnings)
+{
+    struct error failure;
+    const struct coverage *kept = helpers_coverage(warnings->helpers, &failure);
+    if (!kept) {
+        warnings_note_failure(warnings, &failure);
+    }
+    return kept;
+}
+
 /* NULL unless the file was indexed with --from or --to. */
 static const struct coverage *kept_part(struct warnings *warnings)
 {
-    struct error unknown;
-    const struct coverage *kept = helpers_coverage(warnings->helpers, &unknown);
+    const struct coverage *kept = read_coverage(warnings);
     return kept && (kept->from_ts > 0 || kept->to_ts <= kept->span.dur) ? kept : NULL;
 }
 
@@ -107,9 +128,9 @@ static void check_losses(struct warnings *warnings, const char *subject, int64_t
         LAST_TS,
         EVENTS
     };
-    struct error unknown;
+    struct error failure;
     sqlite3_stmt *row = sql_prepare(
-        warnings->connection, &unknown,
+        warnings->connection, &failure,
         "SELECT replace(group_concat(DISTINCT kind), ',', ', '), count(*),"
         " replace(group_concat(DISTINCT cpu), ',', ', '), min(ts), max(end_ts),"
         " sum(iif(kind = 'lost_events', count, 0)) "
@@ -135,13 +156,12 @@ static void check_losses(struct warnings *warnings, const char *subject, int64_t
              ts_format(sqlite3_column_int64(row, LAST_TS)).text);
         buffer_free(&loss);
     }
-    sqlite3_finalize(row);
+    finish_check(warnings, row, &failure);
 }
 
 void warnings_check_unit(struct warnings *warnings, const char *time)
 {
-    struct error unknown;
-    const struct coverage *kept = time ? helpers_coverage(warnings->helpers, &unknown) : NULL;
+    const struct coverage *kept = time ? read_coverage(warnings) : NULL;
     if (!kept || time[strspn(time, "-0123456789")]) {
         return;
     }
@@ -165,8 +185,7 @@ void warnings_check_whole(struct warnings *warnings)
 {
     int64_t from_ts;
     int64_t to_ts;
-    struct error unknown;
-    const struct coverage *kept = helpers_coverage(warnings->helpers, &unknown);
+    const struct coverage *kept = read_coverage(warnings);
     if (kept && !helpers_get_window(warnings->helpers, &from_ts, &to_ts)) {
         check_losses(warnings, "the time asked for", kept->from_ts, kept->to_ts);
     }
@@ -273,7 +292,8 @@ static void check_kept_events(struct warnings *warnings, const struct column_rea
     if (!reads_events && !reads_arguments) {
         return;
     }
-    char *kept = look_up(warnings,
+    char *kept =
+        warnings_look_up(warnings,
                          "SELECT kept_events FROM main.trace WHERE kept_events <> 'all' AND EXISTS"
                          " (SELECT 1 FROM main.event_types WHERE table_name IS NULL"
                          " AND name GLOB ?1)",
@@ -313,7 +333,8 @@ static void check_kept_process(struct warnings *warnings)
         reads_rows |= is_of_this_file(read) && !starts_with(read->relation, "sqlite_") &&
                       !word_is_listed(text_of(read->relation), descriptions);
     }
-    char *pid = reads_rows ? look_up(warnings, "SELECT kept_pid FROM main.trace", NULL) : NULL;
+    char *pid =
+        reads_rows ? warnings_look_up(warnings, "SELECT kept_pid FROM main.trace", NULL) : NULL;
     if (pid) {
         warn(warnings, "this file keeps only the process with pid %s; the others are left out",
              pid);
@@ -326,7 +347,8 @@ static void check_reads(struct warnings *warnings, const char *sql)
     int64_t from_ts;
     int64_t to_ts;
     bool has_window = helpers_get_window(warnings->helpers, &from_ts, &to_ts);
-    bool is_cut = kept_part(warnings) != NULL;
+    /* The rows that --each gathers lie in a database with no trace, whose reads are not noted. */
+    bool is_cut = warnings->reads.count > 0 && kept_part(warnings);
     bool bounds_itself = strstr(sql, "window_start()") && strstr(sql, "window_end()");
     for (size_t i = 0; i < warnings->reads.count; i++) {
         const struct column_read *read = &warnings->reads.items[i];

@@ -25,6 +25,12 @@ struct warnings {
 /* A warning is given once, until this is called. */
 void warnings_forget(struct warnings *warnings);
 
+/* For a check that could not read the file. Its silence would say that all is well. */
+void warnings_note_failure(struct warnings *warnings, const struct error *failure);
+
+/* The first value that `sql` gives, with any `name` as ?1; or NULL. The caller frees it. */
+char *warnings_look_up(struct warnings *warnings, const char *sql, const char *name);
+
 /* For a time as it was typed, or NULL: a bare number so small that seconds may have been meant. */
 void warnings_check_unit(struct warnings *warnings, const char *time);
 

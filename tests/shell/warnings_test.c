@@ -1,6 +1,7 @@
 #include "tests/support/program.h"
 
 #include "common/memory.h"
+#include "tests/support/profiled.h"
 
 static const char script[] = "0 cpu0 sw 0>10; 10 cpu0 enter read fd=3; 20 cpu0 leave read 1;"
                              "100 cpu0 sw 10>0; 500..600 cpu0 lose 7 events;"
@@ -129,6 +130,39 @@ static void a_file_that_keeps_a_window_says_so(void **state)
     expect_warning(tracelite("query", path, sql, "--to", "100"), "the window reaches past");
 }
 
+/* It compiles, and fails at its first row. */
+#define UNREADABLE(table)                                                             \
+    "ALTER TABLE " table " RENAME TO old; CREATE VIEW " table " AS SELECT * FROM old" \
+    " WHERE abs(-9223372036854775807 - 1)"
+
+static void a_check_that_cannot_read_says_so(void **state)
+{
+    (void)state;
+    const char *warning = "cannot tell whether data was lost or left out: ";
+    static const char *const edits[] = {"DROP TABLE data_issues", UNREADABLE("data_issues")};
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        const char *path = edited_copy(whole, edits[i]);
+        expect_warning(tracelite("query", path, "SELECT 1", "--from", "550"), warning);
+        expect_warning(tracelite("query", path, "SELECT * FROM cpus_at(550)"), warning);
+        expect_warning(tracelite("run", path, "syscalls"), warning);
+    }
+    const char *path = edited_copy(whole, UNREADABLE("trace"));
+    expect_contains(tracelite("query", path, "SELECT name FROM threads").err, warning);
+    path = edited_copy(whole, "ALTER TABLE trace RENAME COLUMN kept_pid TO other");
+    expect_contains(tracelite("export", path, "--to-format=perfetto", "-o", "-").err, warning);
+}
+
+static void a_list_of_relations_that_cannot_be_read_is_an_error(void **state)
+{
+    (void)state;
+    const char *path = edited_copy(whole, UNREADABLE("event_types"));
+    static const char *const commands[] = {".tables", ".schema", ".describe threads"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        expect_failure(tracelite_with((struct setting){.input = commands[i]}, "shell", path), 1,
+                       "cannot list the relations");
+    }
+}
+
 int main(void)
 {
     whole = index_script(script)->path;
@@ -139,6 +173,8 @@ int main(void)
         cmocka_unit_test(totals_warn_under_a_window_if_they_are_used),
         cmocka_unit_test(events_that_were_left_out_are_named),
         cmocka_unit_test(a_file_that_keeps_a_window_says_so),
+        cmocka_unit_test(a_check_that_cannot_read_says_so),
+        cmocka_unit_test(a_list_of_relations_that_cannot_be_read_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
