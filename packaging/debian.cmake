@@ -37,13 +37,20 @@ list(JOIN dependencies ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 
 if(DEFINED ENV{DEBFULLNAME} AND DEFINED ENV{DEBEMAIL})
   set(CPACK_DEBIAN_PACKAGE_MAINTAINER "$ENV{DEBFULLNAME} <$ENV{DEBEMAIL}>")
+  set(signature "${CPACK_DEBIAN_PACKAGE_MAINTAINER}")
 else()
   set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The tracelite project")
+  set(signature "${CPACK_DEBIAN_PACKAGE_MAINTAINER} <>")
 endif()
+
+# The changelog is that of the package, which has no history but its making.
+string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
+set(changelog "${usr}/share/doc/tracelite/changelog")
+configure_file("${CMAKE_CURRENT_LIST_DIR}/changelog.in" "${changelog}" @ONLY NO_SOURCE_PERMISSIONS)
 
 # Debian's zsh looks in site-functions only under /usr/local.
 file(RENAME "${usr}/share/zsh/site-functions" "${usr}/share/zsh/vendor-completions")
-execute_process(COMMAND gzip -9 --no-name "${usr}/share/man/man1/tracelite.1"
+execute_process(COMMAND gzip -9 --no-name "${usr}/share/man/man1/tracelite.1" "${changelog}"
                 COMMAND_ERROR_IS_FATAL ANY)
 configure_file("${CMAKE_CURRENT_LIST_DIR}/lintian-overrides"
                "${usr}/share/lintian/overrides/tracelite" COPYONLY NO_SOURCE_PERMISSIONS)
