@@ -113,8 +113,8 @@ file(GLOB export_sql CONFIGURE_DEPENDS export/*.sql)
 embed_files(tracelite_shell diff_files ${diff_sql})
 embed_files(tracelite_shell export_files ${export_sql})
 # The scripts share one scope, and run in this order.
-set(page page.html page.css flame.css data.js format.js view.js brush.js overview.js lanes.js details.js
-         render.js pointer.js keys.js flame.js main.js)
+set(page page.html page.css flame.css dom.js data.js format.js view.js brush.js overview.js lanes.js
+         details.js render.js pointer.js keys.js flame.js main.js)
 list(TRANSFORM page PREPEND report/page/)
 embed_files(tracelite_shell page_files ${page})
 embed_files(tracelite_shell state_files state/state.sql)

@@ -57,11 +57,6 @@ const STATES = ['running', 'runnable', 'sleeping', 'blocked', 'idle', 'stopped',
 const STATUSES = ['complete', 'lost', 'no_return', 'no_start', 'no_end'];
 const REASONS = ['wakeup', 'preempted', 'new'];
 
-/** @param {string} id */
-function element(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
 /**
  * The share that a state counts towards.
  * @param {string} state

@@ -1,4 +1,4 @@
-// The box that describes the target. Text from the trace only ever becomes a text node.
+// The box that describes the target.
 'use strict';
 
 /** @type {Record<string, string>} */
@@ -66,13 +66,6 @@ function describe({track: {lane}, segment}) {
       ...(isMixture ? mixtureFields(segment) : rowFields(segment)),
     ],
   };
-}
-
-/** @param {string} tag @param {...(string | Node)} contents */
-function make(tag, ...contents) {
-  const made = document.createElement(tag);
-  made.append(...contents);
-  return made;
 }
 
 /**

@@ -208,7 +208,7 @@ function startFlames() {
   flame.addEventListener('mousemove', ({target}) => shown.describe(shown.boxes.get(target) || shown.chosen));
   flame.addEventListener('mouseleave', () => shown.describe(shown.chosen));
   flame.addEventListener('keydown', (event) => {
-    if (!event.ctrlKey && !event.metaKey && !event.altKey && shown.press(event.key)) {
+    if (!hasModifier(event) && shown.press(event.key)) {
       event.preventDefault();
     }
   });

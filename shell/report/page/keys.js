@@ -66,7 +66,7 @@ function listenToKeys() {
   const scroller = element('scroller');
   scroller.addEventListener('keydown', (event) => {
     const action = MOVES[event.key] || STEPS[event.key];
-    if (action && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    if (action && !hasModifier(event)) {
       event.preventDefault();
       view.target = MOVES[event.key] ? null : view.target;
       action();

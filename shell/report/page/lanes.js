@@ -131,14 +131,12 @@ function paintAxis(brush) {
   const room = 40 + brush.context.measureText(formatTime(view.end, Math.max(1, length / 20))).width;
   const step = roundStep(length * room / view.width);
   const first = Math.ceil(view.ts / step);
-  for (let i = 0; i <= length / step; i++) {
+  for (let i = 0; i <= length / step && (first + i) * step <= view.end; i++) {
     const ts = (first + i) * step;
     const x = Math.round(xOf(ts));
     const label = formatTime(ts, step);
-    if (ts <= view.end) {
-      brush.box('mark', x, 8, 1, brush.height);
-    }
-    if (x + 5 + brush.context.measureText(label).width < brush.width && ts <= view.end) {
+    brush.box('mark', x, 8, 1, brush.height);
+    if (x + 5 + brush.context.measureText(label).width < brush.width) {
       brush.text('faint', label, x + 5, 14);
     }
   }
