@@ -9,6 +9,8 @@
 #include "shell/session/database.h"
 #include "shell/session/runner.h"
 
+#define BLANKS " \t\r\n"
+
 struct note_settings {
     struct window_settings time;
     struct output_settings output;
@@ -23,14 +25,16 @@ static const struct option_spec note_options[] = {
 };
 
 /* Without --to, `to_ts` is just past the trace. */
-static bool resolve_range(struct helpers *helpers, const struct window_settings *time,
+static bool resolve_range(struct warnings *warnings, const struct window_settings *time,
                           int64_t *from_ts, int64_t *to_ts, struct error *error)
 {
-    bool is_resolved = helpers && helpers_set_window(helpers, time->from, time->to, error);
-    if (is_resolved) {
-        helpers_get_window(helpers, from_ts, to_ts);
+    if (!helpers_set_window(warnings->helpers, time->from, time->to, error)) {
+        return false;
     }
-    return is_resolved;
+    helpers_get_window(warnings->helpers, from_ts, to_ts);
+    warnings_check_unit(warnings, time->from);
+    warnings_check_unit(warnings, time->to);
+    return true;
 }
 
 static bool list_notes(const char *path, const struct note_settings *settings, struct error *error)
@@ -39,7 +43,7 @@ static bool list_notes(const char *path, const struct note_settings *settings, s
     int64_t from_ts;
     int64_t to_ts;
     bool done = session_open(&session, path, NULL, error) &&
-                resolve_range(session.helpers, &settings->time, &from_ts, &to_ts, error);
+                resolve_range(&session.warnings, &settings->time, &from_ts, &to_ts, error);
     if (done) {
         struct script script = {
             .sql = xasprintf("SELECT ts, dur, text FROM notes WHERE ts IS NULL OR (ts < %" PRId64
@@ -66,7 +70,11 @@ static bool insert_note(sqlite3 *connection, const struct window_settings *time,
 {
     int64_t from_ts;
     int64_t to_ts;
-    if (!resolve_range(helpers_register(connection, error), time, &from_ts, &to_ts, error)) {
+    struct warnings warnings = {.connection = connection,
+                                .helpers = helpers_register(connection, error)};
+    bool is_resolved = warnings.helpers && resolve_range(&warnings, time, &from_ts, &to_ts, error);
+    warnings_forget(&warnings);
+    if (!is_resolved) {
         return false;
     }
     sqlite3_stmt *insert = sql_prepare(
@@ -89,7 +97,7 @@ static bool insert_note(sqlite3 *connection, const struct window_settings *time,
 static enum exit_status add_note(const char *path, const char *text,
                                  const struct window_settings *time, struct error *error)
 {
-    if (!text[strspn(text, " \t\r\n")]) {
+    if (!text[strspn(text, BLANKS)]) {
         error_set(error, "the note is empty");
         return EXIT_WRONG_USAGE;
     }
@@ -107,7 +115,7 @@ static enum exit_status add_note_from_input(const char *path, const struct windo
     if (!script_load("-", &input, error)) {
         return EXIT_FAILED;
     }
-    for (char *end = strchr(input.sql, '\0'); end > input.sql && end[-1] == '\n';) {
+    for (char *end = strchr(input.sql, '\0'); end > input.sql && strchr(BLANKS, end[-1]);) {
         *--end = '\0';
     }
     enum exit_status status = add_note(path, input.sql, time, error);

@@ -21,8 +21,10 @@ bool each_find_question(const word_list *arguments, bool (*is_question)(const ch
             continue;
         }
         if (*found) {
-            return error_set(error, "unexpected argument '%s': each pattern needs its own --each",
-                             *found);
+            return error_set(
+                error,
+                "neither '%.100s' nor '%.100s' names a file; each pattern needs its own --each",
+                *found, arguments->items[i]);
         }
         *found = arguments->items[i];
     }

@@ -24,6 +24,8 @@ static bool settle_window(struct session *input, const struct extract_request *r
                          ts_format(kept->from_ts).text, ts_format(kept->to_ts).text);
     }
     if (request->warns) {
+        warnings_check_unit(&input->warnings, request->window.from);
+        warnings_check_unit(&input->warnings, request->window.to);
         warnings_check_window(&input->warnings);
     }
     return true;

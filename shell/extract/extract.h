@@ -9,7 +9,7 @@ struct extract_request {
     int64_t pid;        /* 0 for every process */
     const char *events; /* all, none or patterns; NULL for all */
     bool redacts;
-    bool warns; /* of a window that holds lost data, or reaches past what the input keeps */
+    bool warns; /* of the window, as a query would */
 };
 
 /* `path` is an empty file, which the caller removes after a failure. */

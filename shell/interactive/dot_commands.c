@@ -178,6 +178,20 @@ static bool split_words(const char *line, word_list *words, struct error *error)
     return true;
 }
 
+static bool check_argument_count(const struct dot_command *command, size_t count,
+                                 struct error *error)
+{
+    if (count >= command->min_arguments && count <= command->max_arguments) {
+        return true;
+    }
+    if (command->max_arguments == 0) {
+        return error_set(error, "%s takes no arguments", command->name);
+    }
+    return error_set(error, "%s takes %s%s", command->name, command->arguments,
+                     count > command->max_arguments ? "; an argument with spaces goes in quotes"
+                                                    : "");
+}
+
 bool dot_execute(struct shell *shell, const char *line, bool *is_timed, struct error *error)
 {
     word_list words = {0};
@@ -187,12 +201,9 @@ bool dot_execute(struct shell *shell, const char *line, bool *is_timed, struct e
         is_split && words.items[0] ? find_command(words.items[0], error) : NULL;
     bool done = false;
     if (command) {
-        size_t count = words.count - 2;
         *is_timed = command->is_timed;
-        done = count >= command->min_arguments && count <= command->max_arguments
-                   ? command->run(shell, words.items + 1, error)
-                   : error_set(error, "%s takes %s", command->name,
-                               *command->arguments ? command->arguments : "no arguments");
+        done = check_argument_count(command, words.count - 2, error) &&
+               command->run(shell, words.items + 1, error);
     }
     for (size_t i = 0; i < words.count; i++) {
         free((char *)words.items[i]);

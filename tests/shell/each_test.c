@@ -94,6 +94,8 @@ static void wrong_usage_is_refused_before_any_file(void **state)
     (void)state;
     expect_failure(in_scratch("query", "--each", "a.db", "b.db"), 2, "query needs SQL");
     expect_failure(in_scratch("query", "--each", "a*", "b*", HOST), 2, "its own --each");
+    expect_failure(in_scratch("query", HOST, "--each", "a.db", "b.db\r"), 2,
+                   "'b.db\\r' names a file");
     expect_failure(in_scratch("query", "a.db", HOST, "--then", "SELECT 1"), 2, "need --each");
     expect_failure(in_scratch("run", "--each", "*.db"), 2, "needs an analysis");
     expect_failure(in_scratch("run", "--each", "*.db", "cpu_by_proces"), 2, "cpu_by_process");

@@ -53,6 +53,7 @@ static void a_script_stops_at_its_first_error(void **state)
         {".state", ".state takes T"},
         {".quit now", ".quit takes no arguments"},
         {".read 'open", "a quote is not closed"},
+        {".read my file.sql", "an argument with spaces goes in quotes"},
         {".read absent.sql", "absent.sql"},
         {".mode yaml", "not 'yaml'"},
         {".mode csv tsv", ".mode takes a format"},

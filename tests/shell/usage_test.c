@@ -58,6 +58,8 @@ static void text_or_seconds_where_nanoseconds_belong_get_a_warning(void **state)
         {{"query", "t.db", "SELECT 1 FROM notes WHERE ts > :a OR ts > '15'", "--param", "a=1"},
          NULL},
         {{"query", "t.db", "SELECT 1 FROM notes WHERE ts > to_ts('1s') OR text = '1s'"}, NULL},
+        {{"note", "t.db", "--from", "2"}, "for seconds, write 2s"},
+        {{"extract", "t.db", "--to", "2", "-o", "instant.db"}, "for seconds, write 2s"},
         {{"state", "t.db", "2"}, "for seconds, write 2s"},
         {{"query", "t.db", "SELECT 1", "--to", "-3"}, "for seconds, write -3s"},
         {{"query", "t.db", "SELECT 1", "--from", "0", "--to", "1500"}, NULL},
@@ -138,7 +140,7 @@ static void a_dash_is_standard_input_or_output(void **state)
                     "not written to a terminal");
 
     tracelite_with(here, "extract", "t.db", "--to=1ms", "-o", "noted.db");
-    struct setting typed = {.folder = here.folder, .input = "two\r\nlines\r\n"};
+    struct setting typed = {.folder = here.folder, .input = "two\r\nlines \r\n \r\n"};
     expect_output(tracelite_with(typed, "note", "noted.db", "-"), "");
     expect_output(tracelite_with(here, "note", "noted.db"), "ts,dur,text\n,,\"two\nlines\"\n");
 }
