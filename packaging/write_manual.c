@@ -11,8 +11,7 @@
 #include "shell/analysis/analysis.h"
 #include "shell/commands/command.h"
 
-/* Writes text so that roff takes none of it for a request, and what is copied from it still runs.
- */
+/* Escapes text, so that roff takes none of it for a request and a copied command still runs. */
 static void put_text(FILE *page, struct text text)
 {
     static const char *const escapes[] = {['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq",

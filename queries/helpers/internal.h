@@ -60,8 +60,7 @@ struct scalar_helper {
     void (*finish)(sqlite3_context *context); /* makes it an aggregate, with `call` as its step */
 };
 
-/* After a helper's own SQL has failed: SQLITE_INTERRUPT if that was the cause, else SQLITE_ERROR.
- */
+/* After a helper's own SQL has failed: SQLITE_INTERRUPT if that is why, else SQLITE_ERROR. */
 int failure_code(sqlite3 *db);
 
 void give_error(sqlite3_context *context, const struct error *error);

@@ -136,9 +136,8 @@ static void take_word(struct typed_line *line, const char *word)
     } else if (!line->options_ended && strcmp(word, "--") == 0) {
         line->options_ended = true;
     } else {
-        struct error ignored;
         if (line->command == &run_command && !line->analysis) {
-            line->analysis = analysis_find(word, &ignored);
+            line->analysis = analysis_named(word);
         }
         line->argument_count++;
     }

@@ -1,5 +1,4 @@
-/* What bash and zsh offer at a Tab. Their scripts in packaging/ ask `tracelite --complete WORD...`.
- */
+/* What bash and zsh offer at a Tab. The scripts in packaging/ ask `tracelite --complete`. */
 #pragma once
 
 #include "common/buffer.h"

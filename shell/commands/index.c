@@ -83,24 +83,11 @@ static const struct option_spec index_option_specs[] = {
 static char *default_output(const char *trace)
 {
     static const char *const inner_names[] = {"", ".", "metadata", "kernel", "ust", NULL};
-    static const char *const extensions[] = {".gz",
-                                             ".xz",
-                                             ".zst",
-                                             ".bz2",
-                                             ".tar",
-                                             ".tgz",
-                                             ".txz",
-                                             ".zip",
-                                             ".ctf",
-                                             ".dat",
-                                             ".txt",
-                                             ".html",
-                                             ".er",
-                                             ".erg",
-                                             ".data",
-                                             ".pftrace",
-                                             ".perfetto-trace",
-                                             NULL};
+    // clang-format off
+    static const char *const extensions[] = {
+        ".gz", ".xz", ".zst", ".bz2", ".tar", ".tgz", ".txz", ".zip", ".ctf", ".dat", ".txt",
+        ".html", ".er", ".erg", ".data", ".pftrace", ".perfetto-trace", NULL};
+    // clang-format on
     if (strcmp(trace, "-") == 0 || starts_with(trace, "/dev/fd/")) {
         return xstrdup("trace.db");
     }

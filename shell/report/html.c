@@ -1,5 +1,4 @@
-/* A report as one page: page/page.html, with each {{slot}} filled. Only the graphs need script.
- */
+/* A report as one page: page/page.html, with each {{slot}} filled. Only the graphs need script. */
 #include <stdlib.h>
 
 #include "common/embedded.h"
