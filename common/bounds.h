@@ -20,6 +20,11 @@ enum {
 #define MAX_TRACE_DUR ((INT64_C(1) << 61) - 1)
 #define MAX_TRACE_DUR_IN_WORDS "73 years"
 
+static inline int64_t later_of(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* For totals of any number of durations or counts. `more` is not negative. */
 static inline int64_t saturated_sum(int64_t total, int64_t more)
 {

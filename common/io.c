@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/watch.h"
@@ -41,6 +40,11 @@ ssize_t read_all_at(int fd, void *bytes, size_t length, uint64_t offset)
     return (ssize_t)done;
 }
 
+bool is_same_file(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
 bool check_output(const char *output, const char *const *inputs, size_t input_count, bool replaces,
                   struct error *error)
 {
@@ -56,7 +60,7 @@ bool check_output(const char *output, const char *const *inputs, size_t input_co
     for (size_t i = 0; i < input_count; i++) {
         struct stat input;
         int status = strcmp(inputs[i], "-") ? stat(inputs[i], &input) : fstat(STDIN_FILENO, &input);
-        if (status == 0 && input.st_dev == target.st_dev && input.st_ino == target.st_ino) {
+        if (status == 0 && is_same_file(&input, &target)) {
             return error_set(error, "cannot write %s: it is the input", output);
         }
     }

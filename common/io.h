@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "common/buffer.h"
@@ -13,6 +14,8 @@ bool write_all_at(int fd, const void *bytes, size_t length, uint64_t offset);
 
 /* Returns the bytes read, fewer than `length` only at the end of the file, or -1. */
 ssize_t read_all_at(int fd, void *bytes, size_t length, uint64_t offset);
+
+bool is_same_file(const struct stat *one, const struct stat *other);
 
 /*
  * Whether a file may be written at `output`: nothing is there, or with `replaces` an ordinary file

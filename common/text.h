@@ -7,6 +7,8 @@
 
 #include "common/buffer.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Text that belongs to someone else. It need not end in NUL; `data` is NULL if it is unknown. */
 struct text {
     const char *data;

@@ -87,11 +87,6 @@ static struct watched_file *find_or_add(const char *path, const struct stat *sta
     return file;
 }
 
-static bool is_same_file(const struct stat *one, const struct stat *other)
-{
-    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}
-
 static void compare_tail(struct watched_file *file, int fd)
 {
     char tail[TAIL_BYTES] = {0};

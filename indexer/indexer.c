@@ -37,7 +37,8 @@ struct job {
     struct stages stages;
 };
 
-const char *const index_architectures[] = {"x86_64", "i386", "arm64", "arm", NULL};
+#define NAME(name, ...) name,
+const char *const index_architectures[] = {ARCHITECTURES(NAME) NULL};
 
 static const char *kept_events(const struct job *job)
 {

@@ -18,12 +18,9 @@ struct architecture {
     uint32_t table, compat_table;
 };
 
-static const struct architecture architectures[] = {
-    {"x86_64", FAMILY_X86, 64, SCMP_ARCH_X86_64, SCMP_ARCH_X86},
-    {"i386", FAMILY_X86, 32, SCMP_ARCH_X86, SCMP_ARCH_X86},
-    {"arm64", FAMILY_ARM, 64, SCMP_ARCH_AARCH64, SCMP_ARCH_ARM},
-    {"arm", FAMILY_ARM, 32, SCMP_ARCH_ARM, SCMP_ARCH_ARM},
-};
+#define ARCHITECTURE(name, family, bits, table, compat_table) \
+    {name, FAMILY_##family, bits, SCMP_ARCH_##table, SCMP_ARCH_##compat_table},
+static const struct architecture architectures[] = {ARCHITECTURES(ARCHITECTURE)};
 
 /* A pattern that gives away the family, and the word size too unless that is 0. */
 struct evidence {

@@ -3,6 +3,13 @@
 
 #include "indexer/readers/catalog.h"
 
+/* The name, family and word size of each, and libseccomp's names for its two tables of calls. */
+#define ARCHITECTURES(X)              \
+    X("x86_64", X86, 64, X86_64, X86) \
+    X("i386", X86, 32, X86, X86)      \
+    X("arm64", ARM, 64, AARCH64, ARM) \
+    X("arm", ARM, 32, ARM, ARM)
+
 struct architecture;
 
 /* By its name, or a usual alias; NULL if there is none. */

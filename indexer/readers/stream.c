@@ -55,7 +55,7 @@ static struct pending_notice *queue(struct stream *stream, enum notice_kind kind
 {
     struct pending_notice *pending = ARRAY_ADD(stream->notices);
     *pending = (struct pending_notice){
-        .ts = later_time(ts, stream->event_ts),
+        .ts = later_of(ts, stream->event_ts),
         .cpu = stream->cpu,
         .notice = {.kind = kind, .producer = stream->producer, .count = UNKNOWN_COUNT},
     };
@@ -141,7 +141,7 @@ static void queue_time_fault(struct stream *stream, const char *what, int64_t fr
 /* Where what has been read so far ends. */
 static int64_t known_until(const struct stream *stream)
 {
-    return later_time(later_time(stream->packet.begin, stream->packet.end), stream->event_ts);
+    return later_of(later_of(stream->packet.begin, stream->packet.end), stream->event_ts);
 }
 
 static void queue_lost_packets(struct stream *stream, int64_t from, int64_t to, const char *what)
@@ -220,13 +220,13 @@ void stream_lose_events(struct stream *stream, int64_t until, int64_t count)
 static bool may_end_early(const struct stream *stream)
 {
     return !stream->is_damaged && stream_is_kernel(stream) &&
-           stream->packet.end > later_time(stream->event_ts, stream->begin);
+           stream->packet.end > later_of(stream->event_ts, stream->begin);
 }
 
 void stream_go_on_after(struct stream *stream, int64_t mark, int64_t begin)
 {
     bool was_given_up = may_end_early(stream) && stream->packet.end < mark;
-    stream->event_ts = later_time(stream->event_ts, mark + 1);
+    stream->event_ts = later_of(stream->event_ts, mark + 1);
     if (was_given_up) {
         queue(stream, NOTICE_RESUME, begin);
     }
@@ -250,7 +250,7 @@ void stream_settle_event(struct stream *stream, int64_t ts)
     if (ts < stream->recorded_ts) {
         queue_time_fault(stream, "time goes back", stream->recorded_ts, ts);
     }
-    ts = later_time(ts, stream->event_ts);
+    ts = later_of(ts, stream->event_ts);
     for (size_t i = stream->notices_given; i < stream->notices.count; i++) {
         struct pending_notice *pending = &stream->notices.items[i];
         if (pending->ts == NO_TIME || pending->ts > ts) {
@@ -293,7 +293,7 @@ void stream_give_notice(struct stream *stream, struct event_batch *batch, int64_
 {
     const struct pending_notice *pending = stream_next_notice(stream);
     struct notice notice = pending->notice;
-    notice.end = notice.kind == NOTICE_LOSS ? later_time(notice.end, ts) : ts;
+    notice.end = notice.kind == NOTICE_LOSS ? later_of(notice.end, ts) : ts;
     size_t offset = batch->text.length;
     if (pending->detail) {
         text_append_utf8(&batch->text, pending->detail, strlen(pending->detail));
@@ -304,7 +304,7 @@ void stream_give_notice(struct stream *stream, struct event_batch *batch, int64_
         (struct event){.ts = ts, .first = (uint32_t)batch->notices.count, .cpu = pending->cpu};
     *ARRAY_ADD(batch->notices) = notice;
     if (!stream->has_event) {
-        stream->event_ts = later_time(stream->event_ts, ts);
+        stream->event_ts = later_of(stream->event_ts, ts);
     }
     stream_drop_notice(stream);
 }

@@ -10,11 +10,6 @@
 
 #define NO_TIME INT64_MIN
 
-static inline int64_t later_time(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 struct stream;
 
 struct stream_operations {

@@ -10,8 +10,7 @@ enum {
 
 size_t byte_order_mark_length(const char *string)
 {
-    static const char mark[] = "\xef\xbb\xbf";
-    return starts_with(string, mark) ? strlen(mark) : 0;
+    return starts_with(string, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 }
 
 static bool has_utf16_mark(const char *bytes)

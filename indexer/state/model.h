@@ -308,11 +308,6 @@ static inline struct text name_text(const struct name *name)
     return (struct text){name->length ? name->bytes : NULL, name->length};
 }
 
-static inline int64_t later_of(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 /* The place of a row that begins now. A row must come for it, or it must be cancelled. */
 static inline struct row_key take_key(struct machine *machine, enum table table)
 {

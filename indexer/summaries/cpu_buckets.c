@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/bounds.h"
+#include "common/clock.h"
 
 enum {
     MAX_BUCKETS = 1000,
@@ -10,7 +11,6 @@ enum {
     MAX_BUCKETS_IN_ALL = 1024 * MAX_BUCKETS,
     FIRST_WIDTH = 1000,
     WIDENING = 10,
-    NS_PER_SECOND = 1000 * 1000 * 1000,
 };
 
 struct cpu_bucket {

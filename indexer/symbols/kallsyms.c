@@ -6,7 +6,6 @@
 #include "indexer/symbols/ranges.h"
 
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* The table has no sizes, so a function reaches to the next symbol, but no further than these. */
 enum {

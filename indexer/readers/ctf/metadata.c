@@ -108,7 +108,7 @@ bool ctf_add_clock(struct ctf_metadata *metadata, const char *name, struct ctf_c
     int64_t fraction = 0;
     clock.offset = 0;
     ctf_clock_time(&clock, (uint64_t)cycles, &fraction);
-    __int128 offset = seconds * NANOSECONDS_PER_SECOND + fraction;
+    __int128 offset = seconds * NS_PER_SECOND + fraction;
     if (offset > INT64_MIN / 2 && offset < INT64_MAX) {
         clock.offset = (int64_t)offset;
     }

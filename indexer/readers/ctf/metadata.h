@@ -1,6 +1,7 @@
 /* What a CTF trace's metadata declares, in one model for CTF 1.8 and CTF 2. */
 #pragma once
 
+#include "common/clock.h"
 #include "common/map.h"
 #include "indexer/readers/catalog.h"
 #include "indexer/readers/pool.h"
@@ -17,7 +18,6 @@ enum {
     CTF_UUID_BYTES = 16,
     CTF_UUID_DIGITS = 2 * CTF_UUID_BYTES,
     CTF_RECORD_SEPARATOR = 0x1e, /* before each fragment of CTF 2 */
-    NANOSECONDS_PER_SECOND = 1000000000,
 };
 
 /* The structures of a packet and of an event, in the order in which they are decoded. */
@@ -186,7 +186,7 @@ bool ctf_is_same_trace(const struct ctf_metadata *a, const struct ctf_metadata *
 /* Converts as libbabeltrace2 does, so that both readers round alike. False if it overflows. */
 static inline bool ctf_clock_time(const struct ctf_clock *clock, uint64_t cycles, int64_t *ts)
 {
-    if (clock->frequency != NANOSECONDS_PER_SECOND) {
+    if (clock->frequency != NS_PER_SECOND) {
         double scaled = 1e9 * (double)cycles / (double)clock->frequency;
         cycles = scaled < 0x1p63 ? (uint64_t)scaled : UINT64_MAX;
     }

@@ -85,8 +85,8 @@ static void unpack_packets(struct ctf_metadata *metadata, struct text file, stru
 /* Without what editors and transfers add at either end. */
 static struct text trim(struct text text)
 {
-    if (text.length >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0) {
-        text = after(text, 3);
+    if (text_starts_with(text, BYTE_ORDER_MARK)) {
+        text = after(text, strlen(BYTE_ORDER_MARK));
     }
     while (text.length > 0 && (uint8_t)text.data[text.length - 1] <= ' ') {
         text.length--;

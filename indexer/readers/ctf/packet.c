@@ -160,7 +160,7 @@ static bool take_times(struct packet_reader *reader, struct error *error)
     if (bits == 0 || (bits == 64 && end == 0) ||
         !ctf_clock_time(clock, extend_clock(decoder->clock, end, bits), &packet->end)) {
         packet->end = NO_TIME;
-    } else if ((__int128)packet->begin - packet->end > NANOSECONDS_PER_SECOND) {
+    } else if ((__int128)packet->begin - packet->end > NS_PER_SECOND) {
         return error_set(error, "a packet ends before it begins");
     }
     return true;

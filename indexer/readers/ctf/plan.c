@@ -79,7 +79,7 @@ static bool choose_clock(const struct ctf_metadata *metadata,
                          const struct ctf_stream_class *stream_class, struct ctf_layout *layout,
                          struct error *error)
 {
-    layout->clock.frequency = NANOSECONDS_PER_SECOND;
+    layout->clock.frequency = NS_PER_SECOND;
     layout->has_clock = ctf_has_role(layout->scopes.roles, ROLE_TIMESTAMP);
     const char *name = stream_class->clock ? stream_class->clock : layout->scopes.clock;
     const struct ctf_clock *clock =

@@ -27,7 +27,7 @@ static void take_position(const struct cursor *cursor, struct ctf_position *posi
         .facts = stream->packet,
     };
     for (size_t i = stream->notices_given; i < stream->notices.count; i++) {
-        position->horizon = later_time(position->horizon, stream->notices.items[i].ts);
+        position->horizon = later_of(position->horizon, stream->notices.items[i].ts);
     }
 }
 
@@ -97,7 +97,7 @@ void course_meet_packet(struct cursor *cursor, const struct packet_facts *facts)
 {
     struct ctf_course *course = cursor->course;
     const struct ctf_packet *previous = &cursor->previous;
-    struct ctf_hole hole = {later_time(previous->begin, cursor->is_cut ? NO_TIME : previous->end),
+    struct ctf_hole hole = {later_of(previous->begin, cursor->is_cut ? NO_TIME : previous->end),
                             facts->begin};
     size_t count = course->holes.count;
     if ((facts->follows_lost_packets || cursor->stream.is_damaged) && cursor->previous_file &&
@@ -125,7 +125,7 @@ void course_doubt_damage(struct cursor *cursor)
     const struct stream *stream = &cursor->stream;
     struct ctf_history *history = cursor->course->history;
     int64_t held =
-        later_time(stream->notices.items[stream->open_loss].ts, cursor->course->given_up_before);
+        later_of(stream->notices.items[stream->open_loss].ts, cursor->course->given_up_before);
     history->fails_to_read |= cursor->reader.window.failure != 0;
     if (held < history->settled_until) {
         history->settled_until = held;

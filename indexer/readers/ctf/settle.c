@@ -8,7 +8,7 @@
 #include "indexer/readers/ctf/growth.h"
 #include "indexer/readers/ctf/stamp.h"
 
-#define SECOND ((int64_t)NANOSECONDS_PER_SECOND)
+#define SECOND ((int64_t)NS_PER_SECOND)
 /* A rotation, or the exit of a process, flushes all of its streams within this time. */
 #define FLUSH_SPREAD (SECOND / 2)
 /* How far behind the others a process that seems to have ended is waited for. */
@@ -50,7 +50,7 @@ bool ctf_last_packet(const struct ctf_file *file, const struct ctf_position *fro
            read_or_search(&reader, offset, offset < least ? least : offset)) {
         if (packet->is_sized && packet->offset + packet->content_bits / 8 <= file->size) {
             *last = *packet;
-            last->end = later_time(packet->begin, packet->end);
+            last->end = later_of(packet->begin, packet->end);
             is_found = true;
         }
         offset = packet->offset + packet->bytes;
@@ -150,7 +150,7 @@ static int64_t wait_for_streams(struct ctf_history *history, int64_t newest, int
         const struct ctf_course *course = history->courses.items[i];
         struct process_end *process = process_of(&processes, course);
         process->earliest = course->end < process->earliest ? course->end : process->earliest;
-        process->latest = later_time(process->latest, course->end);
+        process->latest = later_of(process->latest, course->end);
         process->was_flushed |= course->was_flushed;
     }
     int64_t settled = newest;
@@ -159,9 +159,9 @@ static int64_t wait_for_streams(struct ctf_history *history, int64_t newest, int
         bool has_exited = course->is_per_process && seems_ended(process_of(&processes, course));
         bool is_current = !course->is_per_process && course->chunk == history->latest_chunk;
         course->given_up_before =
-            later_time(before(newest, has_exited ? PATIENCE_WITH_PROCESS : PATIENCE),
-                       is_current ? NO_TIME : flushed);
-        int64_t held = later_time(course->end, course->given_up_before);
+            later_of(before(newest, has_exited ? PATIENCE_WITH_PROCESS : PATIENCE),
+                     is_current ? NO_TIME : flushed);
+        int64_t held = later_of(course->end, course->given_up_before);
         settled = held < settled ? held : settled;
     }
     text_map_free(&processes, free);
@@ -177,7 +177,7 @@ void ctf_settle(struct ctf_traces *traces, struct opening *opening)
         if (course->chain) {
             find_end(course);
         }
-        newest = later_time(newest, course->end);
+        newest = later_of(newest, course->end);
     }
     int64_t flushed = before(history->latest_chunk_end, FLUSH_SPREAD);
     int64_t settled = wait_for_streams(history, newest, flushed);
@@ -187,7 +187,7 @@ void ctf_settle(struct ctf_traces *traces, struct opening *opening)
     for (size_t i = 0; i < traces->all.count && !awaits; i++) {
         awaits = ctf_awaits_stream(&traces->all.items[i], history);
     }
-    int64_t held = later_time(history->mark.ts, later_time(flushed, before(newest, PATIENCE)));
+    int64_t held = later_of(history->mark.ts, later_of(flushed, before(newest, PATIENCE)));
     settled = awaits && held < settled ? held : settled;
     history->settled_until = settled < FOREVER - 1 ? settled : FOREVER - 1;
 }

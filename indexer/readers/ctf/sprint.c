@@ -3,7 +3,7 @@
 void sprint(struct ctf_decoder *decoder, const struct ctf_layout *layout, struct found_event *found,
             int64_t latest, int32_t cpu, struct event_batch *batch)
 {
-    if (layout->clock.frequency != NANOSECONDS_PER_SECOND) {
+    if (layout->clock.frequency != NS_PER_SECOND) {
         return;
     }
     /* Copies, since any store of a value might otherwise have changed them. */

@@ -176,7 +176,7 @@ static bool add_clock(struct tsdl_parser *parser, const struct block *block)
     const struct attribute *cycles = find(block, "offset");
     struct ctf_clock clock = {
         .identity = find_string(parser, block, "uuid"),
-        .frequency = NANOSECONDS_PER_SECOND,
+        .frequency = NS_PER_SECOND,
         .has_epoch = true,
     };
     return find_unsigned(parser, block, "freq", &clock.frequency) &&

@@ -1,5 +1,6 @@
 #include "indexer/readers/text/heading.h"
 
+#include "common/clock.h"
 #include "indexer/readers/event.h"
 #include "indexer/readers/text/scan.h"
 
@@ -9,7 +10,6 @@ enum {
     /* A name is padded to this, or in trace-cmd's latency format cut to the second number. */
     NAME_COLUMNS = 16,
     SHORT_NAME_COLUMNS = 8,
-    NS_PER_SECOND = 1000000000,
 };
 
 static bool scan_id(struct scan *scan, int64_t *id)

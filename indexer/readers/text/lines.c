@@ -66,7 +66,7 @@ bool lines_next(struct lines *lines, struct line *line)
         return false;
     }
     struct scan scan = scan_of(line->text);
-    scan_literal(&scan, "\xef\xbb\xbf");
+    scan_literal(&scan, BYTE_ORDER_MARK);
     while (scan.end > scan.at && is_blank(scan.end[-1])) {
         scan.end--;
     }
