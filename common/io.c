@@ -89,18 +89,22 @@ static bool read_to_end(int fd, const char *name, size_t limit, struct buffer *o
     return error_set(error, "%s is larger than the limit of %zu bytes", name, limit);
 }
 
-bool read_file(const char *path, size_t limit, struct buffer *out, struct error *error)
+bool read_file_as(const char *path, const char *name, size_t limit, struct buffer *out,
+                  struct error *error)
 {
-    if (!path) {
-        return read_to_end(STDIN_FILENO, "standard input", limit, out, error);
-    }
     int fd = watch_open(path);
     if (fd < 0) {
-        return error_set_errno(error, "cannot open %s", path);
+        return error_set_errno(error, "cannot open %s", name);
     }
-    bool done = read_to_end(fd, path, limit, out, error);
+    bool done = read_to_end(fd, name, limit, out, error);
     watch_close(fd, path);
     return done;
+}
+
+bool read_file(const char *path, size_t limit, struct buffer *out, struct error *error)
+{
+    return path ? read_file_as(path, path, limit, out, error)
+                : read_to_end(STDIN_FILENO, "standard input", limit, out, error);
 }
 
 bool is_gzip_name(const char *path)

@@ -27,4 +27,8 @@ bool check_output(const char *output, const char *const *inputs, size_t input_co
 /* Appends a whole file, or standard input if `path` is NULL. Refuses more than `limit` bytes. */
 bool read_file(const char *path, size_t limit, struct buffer *out, struct error *error);
 
+/* The same for a file that the user knows by another name, as one from an archive. */
+bool read_file_as(const char *path, const char *name, size_t limit, struct buffer *out,
+                  struct error *error);
+
 bool is_gzip_name(const char *path);

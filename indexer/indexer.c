@@ -239,6 +239,7 @@ static bool find_symbols(struct job *job, struct error *error)
         .sysroot = job->options->sysroot,
         .kallsyms = job->options->kallsyms,
         .hostname = input_info(job->input)->hostname,
+        .copies = input_info(job->input)->copies,
         .recorded_ns = job->span.has_epoch
                            ? saturated_sum(job->span.start_ns, input_info(job->input)->date_error)
                            : 0,

@@ -33,6 +33,8 @@ struct input_info {
     bool finds_types_late;
     int64_t clock_offset; /* an event's ts less the clock's own reading; 0 without an epoch */
     uint64_t bytes;       /* of all streams, for progress */
+    /* The path here of each binary that the recorder copied, by its name in the events; or NULL. */
+    const struct text_map *copies;
 };
 
 /* The traces found under some paths. It can be read any number of times, one pass at a time. */

@@ -57,7 +57,8 @@ bool check_encoding(struct location file, struct error *error)
 char *read_text_file(struct location file, size_t limit, struct pool *pool, struct error *error)
 {
     struct buffer contents = {0};
-    if (!check_encoding(file, error) || !read_file(file.path, limit, &contents, error)) {
+    if (!check_encoding(file, error) ||
+        !read_file_as(file.path, file.name, limit, &contents, error)) {
         buffer_free(&contents);
         return NULL;
     }

@@ -70,7 +70,7 @@ struct binary *binary_open(const struct search *search, const struct wanted *wan
     binary->file = file;
     read_segments(binary);
     if (binary->segments.count == 0) {
-        error_set(error, "%s is damaged, or is neither a program nor a library", file->path);
+        error_set(error, "%s is damaged, or is neither a program nor a library", file->name);
         binary_close(binary);
         return NULL;
     }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -48,33 +49,33 @@ static void survey_sections(struct elf_file *file)
 }
 
 /* Merely opening a FIFO or a device can block, or have effects. */
-static int open_regular(const char *path, struct stat *status, struct error *error)
+static int open_regular(const char *path, const char *name, struct stat *status,
+                        struct error *error)
 {
     bool exists = stat(path, status) == 0;
     if (exists && !S_ISREG(status->st_mode)) {
-        error_set(error, "%s is not a regular file", path);
+        error_set(error, "%s is not a regular file", name);
         return -1;
     }
     int fd = exists ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
     if (fd < 0) {
-        error_set_errno(error, "cannot open %s", path);
+        error_set_errno(error, "cannot open %s", name);
     }
     return fd;
 }
 
 static int64_t in_nanoseconds(struct timespec time)
 {
-    const int64_t second = 1000000000;
-    if (time.tv_sec < 0 || time.tv_sec >= INT64_MAX / second) {
+    if (time.tv_sec < 0 || time.tv_sec >= INT64_MAX / NS_PER_SECOND) {
         return time.tv_sec < 0 ? 0 : INT64_MAX;
     }
-    return time.tv_sec * second + time.tv_nsec;
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
-struct elf_file *elf_file_open(const char *path, struct error *error)
+struct elf_file *elf_file_open(const char *path, const char *name, struct error *error)
 {
     struct stat status;
-    int fd = open_regular(path, &status, error);
+    int fd = open_regular(path, name, &status, error);
     if (fd < 0) {
         return NULL;
     }
@@ -84,11 +85,12 @@ struct elf_file *elf_file_open(const char *path, struct error *error)
                   libdw.elf_cntl(file->elf, ELF_C_FDREAD) == 0;
     close(fd);
     if (!is_elf) {
-        error_set(error, "%s is not an ELF file", path);
+        error_set(error, "%s is not an ELF file", name);
         elf_file_close(file);
         return NULL;
     }
     file->path = xstrdup(path);
+    file->name = xstrdup(name);
     /* A package manager, like cp -p, gives a new file an old mtime. */
     int64_t written = in_nanoseconds(status.st_mtim);
     int64_t touched = in_nanoseconds(status.st_ctim);
@@ -105,6 +107,7 @@ void elf_file_close(struct elf_file *file)
     if (file) {
         libdw.elf_end(file->elf);
         free(file->path);
+        free(file->name);
         free(file->build_id);
         free(file);
     }

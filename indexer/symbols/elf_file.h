@@ -9,6 +9,7 @@ struct elf_file {
     Elf *elf;
     GElf_Ehdr header;
     char *path;
+    char *name;         /* for messages */
     char *build_id;     /* in hex; NULL if it has none */
     int64_t changed_ns; /* when it was last written, moved or replaced */
     bool has_symtab;
@@ -17,7 +18,7 @@ struct elf_file {
 };
 
 /* Needs libdw_load(). Freed by elf_file_close(), which also takes NULL. */
-struct elf_file *elf_file_open(const char *path, struct error *error);
+struct elf_file *elf_file_open(const char *path, const char *name, struct error *error);
 void elf_file_close(struct elf_file *file);
 
 /* Starts as all zeros. */

@@ -142,7 +142,7 @@ static bool check_id(const struct elf_file *file, const char *id, struct error *
            error_set(error,
                      "%s is another build: its build id is %s and the trace has %s; give --sysroot "
                      "with the file that ran",
-                     file->path, file->build_id ? file->build_id : "missing", id);
+                     file->name, file->build_id ? file->build_id : "missing", id);
 }
 
 static bool check_own_file(const struct search *search, const struct elf_file *file,
@@ -155,14 +155,14 @@ static bool check_own_file(const struct search *search, const struct elf_file *f
     return !doubt || error_set(error,
                                "the trace has no build id for %s, and %s; give --sysroot with the "
                                "traced machine's files, or --sysroot / to vouch for this machine's",
-                               file->path, doubt);
+                               file->name, doubt);
 }
 
 static struct elf_file *open_if_it_ran(const struct search *search,
-                                       const struct candidate *candidate, const char *id,
-                                       struct error *error)
+                                       const struct candidate *candidate, const char *name,
+                                       const char *id, struct error *error)
 {
-    struct elf_file *file = elf_file_open(candidate->path, error);
+    struct elf_file *file = elf_file_open(candidate->path, name, error);
     if (file && !(id ? check_id(file, id, error)
                      : candidate->is_vouched_for || check_own_file(search, file, error))) {
         elf_file_close(file);
@@ -190,16 +190,21 @@ struct elf_file *search_binary(const struct search *search, const struct wanted 
         error_set(error, "%s was not found; give --sysroot with the traced machine's files", name);
     }
     struct candidates candidates = list_candidates(search, wanted, wanted->build_id);
+    /* Its path may be a temporary one. */
+    char *copy_name = xasprintf("the recorder's copy of %s", name);
     struct elf_file *file = NULL;
     for (size_t i = 0; !file && i < candidates.list.count; i++) {
         const struct candidate *candidate = &candidates.list.items[i];
+        bool is_copy = wanted->copy && strcmp(candidate->path, wanted->copy) == 0;
         /* The likeliest file's fault is told, unless the real fault is a gap in the sysroot. */
         bool is_told = i == 0 && (candidate->is_vouched_for || !search->sysroot);
         struct error untold;
         if (candidate->is_vouched_for || !needs_copy) {
-            file = open_if_it_ran(search, candidate, wanted->build_id, is_told ? error : &untold);
+            file = open_if_it_ran(search, candidate, is_copy ? copy_name : candidate->path,
+                                  wanted->build_id, is_told ? error : &untold);
         }
     }
+    free(copy_name);
     candidates_free(&candidates);
     return file;
 }
@@ -234,7 +239,8 @@ struct elf_file *search_debug_file(const struct search *search, const struct wan
     struct elf_file *best = NULL;
     for (size_t i = 0; i < candidates.list.count && !(best && best->has_dwarf); i++) {
         struct error untold;
-        struct elf_file *file = elf_file_open(candidates.list.items[i].path, &untold);
+        const char *path = candidates.list.items[i].path;
+        struct elf_file *file = elf_file_open(path, path, &untold);
         if (file && detail_of(file) > detail_of(best ? best : binary) &&
             is_same_build(binary, file)) {
             elf_file_close(best);
@@ -262,7 +268,7 @@ struct elf_file *search_shared_debug_file(const struct search *search, const str
     struct elf_file *file = NULL;
     for (size_t i = 0; !file && i < candidates.list.count; i++) {
         struct error untold;
-        file = open_if_it_ran(search, &candidates.list.items[i], build_id, &untold);
+        file = open_if_it_ran(search, &candidates.list.items[i], name, build_id, &untold);
     }
     candidates_free(&candidates);
     return file;

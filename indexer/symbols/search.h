@@ -14,7 +14,7 @@ struct search {
 struct wanted {
     char *path;
     char *build_id;
-    char *copy;
+    const char *copy; /* the path of the recorder's */
     bool is_deleted;
 };
 

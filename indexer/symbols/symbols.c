@@ -6,7 +6,6 @@
 #include <sys/utsname.h>
 
 #include "common/library.h"
-#include "common/map.h"
 #include "indexer/symbols/binary.h"
 #include "indexer/symbols/functions.h"
 #include "indexer/symbols/kallsyms.h"
@@ -38,7 +37,8 @@ typedef char *demangler(const char *name, char *out, size_t *length, int *status
 
 struct symbols {
     struct search search;
-    struct kallsyms *kallsyms; /* NULL if none was given */
+    struct kallsyms *kallsyms;     /* NULL if none was given */
+    const struct text_map *copies; /* may be NULL */
     struct text_map entries;
     ARRAY(struct entry *) open;
     uint64_t open_weight;
@@ -85,6 +85,7 @@ struct symbols *symbols_new(const struct symbols_options *options, struct error 
     const char *home = getenv("HOME");
     struct symbols *symbols = xcalloc(1, sizeof *symbols);
     symbols->kallsyms = kallsyms;
+    symbols->copies = options->copies;
     symbols->search = (struct search){
         .sysroot = options->sysroot ? xstrdup(options->sysroot) : NULL,
         .perf_cache = home ? xasprintf("%s/.debug", home) : NULL,
@@ -100,7 +101,6 @@ static void entry_free(void *value)
     binary_close(entry->binary);
     free(entry->wanted.path);
     free(entry->wanted.build_id);
-    free(entry->wanted.copy);
     free(entry->problem);
     free(entry);
 }
@@ -137,12 +137,15 @@ static bool names_a_file(const char *path)
     return true;
 }
 
-static struct entry *entry_new(const struct binary_identity *identity)
+static struct entry *entry_new(const struct symbols *symbols,
+                               const struct binary_identity *identity)
 {
     struct entry *entry = xcalloc(1, sizeof *entry);
     struct wanted *wanted = &entry->wanted;
     wanted->path = path_from_text(identity->path);
-    wanted->copy = path_from_text(identity->copy);
+    char *copy = path_from_text(identity->copy);
+    wanted->copy = copy && symbols->copies ? text_map_get(symbols->copies, text_of(copy)) : NULL;
+    free(copy);
     char *id = path_from_text(identity->build_id);
     if (id && id[strspn(id, "0")]) {
         wanted->build_id = id;
@@ -169,7 +172,7 @@ static struct entry *entry_for(struct symbols *symbols, const struct binary_iden
     }
     struct entry *entry = text_map_get(&symbols->entries, (struct text){key->data, key->length});
     if (!entry) {
-        entry = entry_new(identity);
+        entry = entry_new(symbols, identity);
         text_map_put(&symbols->entries, (struct text){key->data, key->length}, entry);
     }
     return entry;

@@ -8,21 +8,24 @@
 
 #include "common/codec.h"
 #include "common/error.h"
+#include "common/map.h"
 #include "common/text.h"
 
-/* Strings may be NULL. */
+/* Pointers may be NULL. */
 struct symbols_options {
     const char *sysroot;  /* a folder that mirrors the traced machine's paths */
     const char *kallsyms; /* a copy of its /proc/kallsyms */
     const char *hostname; /* of the traced machine */
     int64_t recorded_ns;  /* when the trace began, from the epoch; 0 if unknown */
+    /* The path here of each of the recorder's copies, by its name. It outlives the symbols. */
+    const struct text_map *copies;
 };
 
 /* What a trace says of a binary. Text that it does not give has no data. */
 struct binary_identity {
     struct text path;     /* on the traced machine */
     struct text build_id; /* in lower-case hex */
-    struct text copy;     /* the path here of a copy that the recorder made */
+    struct text copy;     /* the name of a copy that the recorder made */
     struct text function; /* for code in no file: the trace's own name for all of it */
 };
 

@@ -156,6 +156,23 @@ static void experiments_in_an_archive_are_merged_and_named(void **state)
                 "10");
 }
 
+static void an_archive_gives_the_rows_of_its_folder(void **state)
+{
+    (void)state;
+    const char *sysroot = new_scratch_folder();
+    struct db *db = index_trace(RECORDINGS, .sysroot = sysroot);
+    expect_same_relations(db, index_trace(recordings, .sysroot = sysroot),
+                          "'trace', 'data_issues'");
+    expect_rows(db,
+                "SELECT detail FROM data_issues WHERE detail GLOB '*tracelite-*.tmp*' AND kind <> "
+                "'missing_symbols'",
+                "");
+    expect_rows(
+        db,
+        "SELECT count(DISTINCT copy), sum(copy GLOB '*/*') FROM event_gprofng_map WHERE copy <> ''",
+        "4|0");
+}
+
 static void a_planted_leak_is_found_in_a_new_recording(void **state)
 {
     (void)state;
@@ -184,6 +201,7 @@ int main(void)
         cmocka_unit_test(io_is_as_in_the_io_report),
         cmocka_unit_test(waits_are_as_in_the_lock_report),
         cmocka_unit_test(experiments_in_an_archive_are_merged_and_named),
+        cmocka_unit_test(an_archive_gives_the_rows_of_its_folder),
         cmocka_unit_test(a_planted_leak_is_found_in_a_new_recording),
     };
     return cmocka_run_group_tests(tests, unpack, remove_unpacked);

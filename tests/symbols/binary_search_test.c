@@ -51,14 +51,22 @@ static void only_the_traces_build_gives_names(void **state)
     expect_part(ask(NULL, "/opt/absent/app", PIE_ID), "/opt/absent/app was not found");
 }
 
+static struct text_map copies;
+
+static struct symbols_options with_copy(void)
+{
+    text_map_put(&copies, text_of("app_x"), (char *)SAMPLE("pie"));
+    return (struct symbols_options){.copies = &copies};
+}
+
 static void the_recorders_copy_is_trusted_unless_its_id_differs(void **state)
 {
     (void)state;
-    struct symbols_options none = {0};
-    struct binary_identity binary = {.path = text_of("/opt/app"), .copy = text_of(SAMPLE("pie"))};
-    assert_string_equal(ask_about(SAMPLE("pie"), none, binary), WITH_LINE);
+    struct binary_identity binary = {.path = text_of("/opt/app"), .copy = text_of("app_x")};
+    assert_string_equal(ask_about(SAMPLE("pie"), with_copy(), binary), WITH_LINE);
     binary.build_id = text_of("abcdef");
-    expect_part(ask_about(SAMPLE("pie"), none, binary), "is another build");
+    expect_part(ask_about(SAMPLE("pie"), with_copy(), binary),
+                "the recorder's copy of /opt/app is another build");
 }
 
 static const char *ask_on_host(const char *path, const char *hostname, int64_t recorded_s)
@@ -188,11 +196,11 @@ static void many_binaries_take_no_descriptors_and_bounded_memory(void **state)
     (void)state;
     const int binaries = 700;
     uint64_t busy = extent_of(SAMPLE("pie"), "busy").start;
-    struct symbols *symbols = open_symbols((struct symbols_options){0});
+    struct symbols *symbols = open_symbols(with_copy());
     for (int i = 0; i < binaries + 10; i++) {
         char path[32];
         snprintf(path, sizeof path, "/opt/app%d", i % binaries);
-        struct binary_identity binary = {.path = text_of(path), .copy = text_of(SAMPLE("pie"))};
+        struct binary_identity binary = {.path = text_of(path), .copy = text_of("app_x")};
         assert_string_equal(describe(symbols_find(symbols, &binary, ORIGIN_IMAGE, busy)),
                             WITH_LINE);
     }

@@ -67,7 +67,7 @@ static struct ctf_metadata *load_metadata(struct ctf_traces *traces, struct loca
 {
     struct buffer contents = {0};
     struct ctf_metadata *metadata = NULL;
-    if (read_file(file.path, CTF_MAX_METADATA_BYTES, &contents, error)) {
+    if (read_file_as(file.path, file.name, CTF_MAX_METADATA_BYTES, &contents, error)) {
         metadata =
             ctf_metadata_from(traces, (struct text){buffer_string(&contents), contents.length});
     }

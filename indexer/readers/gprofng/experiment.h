@@ -69,7 +69,9 @@ struct collection {
     struct opening *opening;
     ARRAY(struct experiment *) experiments;
     struct timeline timeline;
-    struct map lives; /* by pid */
+    struct map lives;                       /* by pid */
+    struct text_map copy_paths, copy_names; /* of the files in archives/, each by the other */
+    size_t numbered_copies;
     bool has_warned_of[MAX_MESSAGE_ID + 1];
     bool has_warned_of_realloc;
 };

@@ -191,6 +191,7 @@ static void describe(struct collection *collection)
         .date_error = NS_PER_SECOND,
         .has_epoch = first->clock_offset != 0,
         .clock_offset = first->clock_offset,
+        .copies = &collection->copy_paths,
     };
     const struct producer producer = {
         "gprofng", -1, -1, -1, release ? release + 1 : "", first->arch ? first->arch : "", NULL};
@@ -223,6 +224,8 @@ static void close_collection(void *pointer)
     struct collection *collection = pointer;
     sorter_free(collection->timeline.sorter);
     map_free(&collection->lives, NULL);
+    text_map_free(&collection->copy_paths, NULL);
+    text_map_free(&collection->copy_names, NULL);
     free(collection->experiments.items);
     free(collection);
 }

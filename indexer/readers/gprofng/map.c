@@ -36,6 +36,21 @@ static char *archived_name(const char *path)
     return xasprintf("%s_%s", base, hash);
 }
 
+/* An event has no path of this machine, which may be a temporary one. Namesakes are numbered. */
+static const char *name_of_copy(struct collection *collection, const char *path, const char *base)
+{
+    struct pool *pool = &collection->opening->pool;
+    char *name = text_map_get(&collection->copy_names, text_of(path));
+    if (!name) {
+        name = pool_adopt(pool, text_map_get(&collection->copy_paths, text_of(base))
+                                    ? xasprintf("%s#%zu", base, ++collection->numbered_copies)
+                                    : xstrdup(base));
+        text_map_put(&collection->copy_names, text_of(path), name);
+        text_map_put(&collection->copy_paths, text_of(name), pool_adopt(pool, xstrdup(path)));
+    }
+    return name;
+}
+
 /* A descendant's copies are in its founder's folder. */
 static int64_t find_copy(const struct reading *reading, const char *path)
 {
@@ -46,10 +61,13 @@ static int64_t find_copy(const struct reading *reading, const char *path)
     int64_t found = 0;
     for (size_t i = 0; i < choices && !found; i++) {
         char *copy = xasprintf("%s/%s/%s", folder, folders[i], name);
+        char *real = realpath(copy, NULL);
         struct stat status;
-        if (stat(copy, &status) == 0 && S_ISREG(status.st_mode)) {
-            found = timeline_text(reading->timeline, text_of(copy));
+        if (real && stat(real, &status) == 0 && S_ISREG(status.st_mode)) {
+            found = timeline_text(reading->timeline,
+                                  text_of(name_of_copy(reading->collection, real, name)));
         }
+        free(real);
         free(copy);
     }
     free(name);
