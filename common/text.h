@@ -8,6 +8,7 @@
 #include "common/buffer.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* Text that belongs to someone else. It need not end in NUL; `data` is NULL if it is unknown. */
 struct text {

@@ -84,8 +84,9 @@ static bool parse(struct kallsyms *table, struct error *error)
     }
     char *rest =
         table->contents.data + (starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
     for (size_t number = 1; rest; number++) {
-        if (!parse_line(table, strsep(&rest, "\n"))) {
+        if (!parse_line(table, strsep(&rest, line_end))) {
             return error_set(error, "line %zu is not ADDRESS TYPE NAME, as in /proc/kallsyms",
                              number);
         }

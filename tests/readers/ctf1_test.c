@@ -148,6 +148,8 @@ static void bad_metadata_names_its_line(void **state)
                    "/metadata, line 3, offset 32: expected ';' before '}'");
     expect_mention(write_raw_trace("/* CTF 1.8 */\xc2\xa0trace {", "00"),
                    "before '\xc2\xa0trace', which is not ASCII");
+    expect_mention(write_raw_trace(PRELUDE("le") EVENT("u8\xc2\xa0x y;"), "00"),
+                   "it has a no-break space");
     expect_mention(write_raw_trace(PRELUDE("le") EVENT("u9 a;"), "00"),
                    "type 'u9' is not declared");
     expect_mention(write_raw_trace(PRELUDE("le") EVENT("integer { size = 65; } a;"), "00"),

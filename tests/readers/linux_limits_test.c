@@ -2,6 +2,7 @@
 #include <linux/perf_event.h>
 #include <zstd.h>
 
+#include "common/text.h"
 #include "tests/support/bytes.h"
 #include "tests/support/perf_writer.h"
 #include "tests/support/program.h"
@@ -48,6 +49,7 @@ static void text_past_a_limit_is_named(void **state)
     } cases[] = {
         {"a-1 [000] 1.0: tick: ", "0123456789", 1000000, 0, "over the limit of 64 KiB"},
         {"", "a-1 [65536] 1.0: tick:\n", 1, 0, "over the limit of 65,535"},
+        {"", "a-1" NO_BREAK_SPACE "[000] 1.0: tick:\n", 1, 0, "has no-break spaces"},
         {"", "a-1 [000] 1.0: tick#:\n", 4097, 0, "over the limit of 4,096"},
         {"a-1 [000] 1.0: ", "x: \na-1 [000] 1.0: sched_switch: next_pid=1 a#=1 ", 18, 0,
          "over the limit of 16 for an event"},

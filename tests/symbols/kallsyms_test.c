@@ -75,6 +75,7 @@ static void an_editors_marks_make_no_difference(void **state)
     (void)state;
     expect_names(output_of("printf '\\357\\273\\277'; sed 's/$/\\r/' '%s'; echo",
                            options_for(table).kallsyms));
+    expect_names(output_of("tr '\\n' '\\r' <'%s'", options_for(table).kallsyms));
 }
 
 static void what_is_no_table_is_refused_with_the_cause(void **state)

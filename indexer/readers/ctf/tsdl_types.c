@@ -37,7 +37,10 @@ static const struct ctf_type *look_up(struct tsdl_parser *parser, struct text na
             return type;
         }
     }
-    error_set(&parser->error, "type '%.*s' is not declared", (int)name.length, name.data);
+    error_set(&parser->error, "type '%.*s' is not declared%s", (int)name.length, name.data,
+              memmem(name.data, name.length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))
+                  ? "; it has a no-break space"
+                  : "");
     return NULL;
 }
 

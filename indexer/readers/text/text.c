@@ -122,8 +122,10 @@ static const char *evident_cause(const struct line *line)
 {
     return line->is_too_long              ? "a line is over the limit of 64 KiB"
            : has_too_high_cpu(line->text) ? "a CPU's number is over the limit of 65,535"
-           : line->is_unfinished          ? "the last line has no end, and may be cut"
-                                          : NULL;
+           : text_holds(line->text, NO_BREAK_SPACE)
+               ? "a line has no-break spaces; replace them with plain ones"
+           : line->is_unfinished ? "the last line has no end, and may be cut"
+                                 : NULL;
 }
 
 /* `cause` may be NULL. */
