@@ -1,4 +1,6 @@
 /* CTF that is past a limit, or made to be slow, under caps on memory and time. */
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -149,6 +151,10 @@ static void an_event_past_a_limit_is_damage(void **state)
         {"come to more than 1000000 fields",
          {{FIELDS, 1}, {"u8 a#[n];", 40000}, {END, 1}},
          {{"1", 1}}},
+        {"a power of two, up to 1048576",
+         .metadata = {{FIELDS "struct { u8 a; } align(2097152) s;" END, 1}}},
+        {"must have 32 or 64 bits",
+         .metadata = {{FIELDS "floating_point { exp_dig = 15; mant_dig = 113; } f;" END, 1}}},
         {"CPU number 65536 is over the limit of 65535",
          {{FIELDS END "stream { packet.context := struct { u32 cpu_id; }; };", 1}},
          {{"~~\1~1", 1}}},
@@ -207,6 +213,40 @@ static void many_ruined_files_take_linear_time(void **state)
     expect_limit(trace, 0, "there is more damage");
 }
 
+/* Links to one that leads nowhere are the quickest to make and to read. */
+static void add_stream_files(const char *trace, int first, int count)
+{
+    const int links_per_file = 10000;
+    int folder = open(trace, O_DIRECTORY | O_CLOEXEC);
+    char original[16];
+    for (int i = 0; i < count; i++) {
+        char name[sizeof original];
+        snprintf(name, sizeof name, "d_%d", first + i);
+        if (i % links_per_file == 0) {
+            memcpy(original, name, sizeof name);
+            assert_int_equal(symlinkat("absent", folder, name), 0);
+        } else {
+            assert_int_equal(linkat(folder, original, folder, name, 0), 0);
+        }
+    }
+    close(folder);
+}
+
+static void too_many_files_are_refused(void **state)
+{
+    (void)state;
+    const char *top = new_scratch_folder();
+    const char *large = path_in(top, "a");
+    const char *small = path_in(top, "b");
+    write_script_to(large, "0 cpu0 a");
+    write_script_to(small, "0 cpu0 a");
+    add_stream_files(large, 0, 199990);
+    add_stream_files(small, 0, 10);
+    expect_limit(top, 1, "there are more than 200000 stream files");
+    add_stream_files(large, 199990, 10);
+    expect_limit(top, 0, "has more than 200000 entries");
+}
+
 static void a_trace_too_deep_to_be_searched_is_told_of(void **state)
 {
     (void)state;
@@ -230,6 +270,7 @@ int main(void)
         cmocka_unit_test(damage_takes_linear_time),
         cmocka_unit_test(the_highest_cpu_is_read),
         cmocka_unit_test(many_ruined_files_take_linear_time),
+        cmocka_unit_test(too_many_files_are_refused),
         cmocka_unit_test(a_trace_too_deep_to_be_searched_is_told_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

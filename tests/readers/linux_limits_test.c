@@ -61,6 +61,8 @@ static void text_past_a_limit_is_named(void **state)
                                       repeated(cases[i].part, cases[i].times), "\n" EVENT);
         expect_limit(path, cases[i].status, cases[i].message);
     }
+    expect_limit(write_text(EVENT "a-1 [000] 1.0: ", repeated("x", 1025), ":\n" EVENT), 0,
+                 "of 1 KiB each");
 }
 
 static void text_keeps_what_does_not_fit_in_fields(void **state)
@@ -71,6 +73,8 @@ static void text_keeps_what_does_not_fit_in_fields(void **state)
     expect_rows(index_trace(write_text("", repeated("a-1 [000] 1.0: tick: f#=1\n", 17), "")),
                 "SELECT fields FROM events WHERE id > 15 ORDER BY id",
                 "{\"f15\":1}; {\"text\":\"f16=1\"}");
+    const char *lists = repeated("a-1 [000] 1.0: t#: a=1\na-1 [000] 1.0: t#: b=1\n", 2049);
+    expect_mention(write_text("", lists, ""), "t2048 ctx.tid=1 ctx.procname=a text=b=1");
 }
 
 static void the_highest_cpu_and_an_endless_stack_fit_the_caps(void **state)
@@ -84,6 +88,10 @@ static void the_highest_cpu_and_an_endless_stack_fit_the_caps(void **state)
     expect_rows(open_database(output),
                 "SELECT cpu, substr(text, 1, 18) FROM samples JOIN stacks s ON s.id = stack_id",
                 "65535|[unknown];function");
+    const char *long_frames = repeated(formatted("\t401000 f%01000d (/bin/program)\n", 0), 300);
+    expect_rows(index_trace(write_text("a 1 [0] 1.0: 1 cycles:\n", long_frames, "")),
+                "SELECT substr(text, 1, 12) FROM samples JOIN stacks s ON s.id = stack_id",
+                "[unknown];f0");
 }
 
 /* A record of zeros, but for its header and its first word. */

@@ -173,6 +173,21 @@ static void an_event_past_the_limits_is_kept_by_number(void **state)
     assert_string_equal(described_event(ALL(long_name, first)), by_number);
     assert_string_equal(described_event(MESSAGE(2, long_name, hex_number(3, 1))), by_number);
     assert_string_equal(described_event(ALL(first, first)), by_number);
+    const char *padding = hex_string(9, formatted("%4096s", ""));
+    assert_string_equal(described_event(ALL(hex_string(1, "long"), first, padding)), by_number);
+}
+
+static void too_many_overlapping_runs_come_late(void **state)
+{
+    (void)state;
+    const char *bundles = "";
+    for (unsigned run = 0; run <= 16; run++) {
+        bundles =
+            ALL(bundles, BUNDLE(0, perfetto_switch(2000 - run, 0, 7), perfetto_switch(3000, 7, 0)));
+        expect_rows(index_trace(perfetto_write(bundles)),
+                    "SELECT count(*) > 0 FROM data_issues WHERE kind = 'time_order'",
+                    run < 16 ? "0" : "1");
+    }
 }
 
 static void types_past_the_limit_share_one(void **state)
@@ -200,6 +215,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(limits_are_named_in_little_memory_and_time),
         cmocka_unit_test(an_event_past_the_limits_is_kept_by_number),
+        cmocka_unit_test(too_many_overlapping_runs_come_late),
         cmocka_unit_test(types_past_the_limit_share_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

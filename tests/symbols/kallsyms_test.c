@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "common/memory.h"
 #include "tests/symbols/samples.h"
 
@@ -95,6 +97,10 @@ static void what_is_no_table_is_refused_with_the_cause(void **state)
     }
     assert_null(symbols_new(&(struct symbols_options){.kallsyms = SAMPLE("pie")}, &error));
     expect_part(error.message, "not text");
+    struct symbols_options huge = options_for("");
+    assert_int_equal(truncate(huge.kallsyms, 256 * 1024 * 1024 + 1), 0);
+    assert_null(symbols_new(&huge, &error));
+    expect_part(error.message, "larger than the limit of 268435456 bytes");
 }
 
 static void an_anchor_that_agrees_or_says_nothing_changes_nothing(void **state)

@@ -8,7 +8,8 @@
 
 enum {
     PROBE_WINDOW_BYTES = 4096,
-    MAX_STREAM_FILES = 1000000,
+    /* Each may be a stream of its own, which takes up to 15 KiB. */
+    MAX_STREAM_FILES = 200000,
 };
 
 /* The length of a name without a final "_N". */
@@ -216,7 +217,7 @@ bool ctf_find_files(struct ctf_files *files, struct ctf_trace *trace, struct ope
     }
     size_t first = files->all.count;
     trace->stamp = ctf_folder_stamp(trace->folder, &folder);
-    for (size_t i = 0; i < folder.entries.count; i++) {
+    for (size_t i = 0; i < folder.entries.count && files->all.count <= MAX_STREAM_FILES; i++) {
         const struct folder_entry *entry = &folder.entries.items[i];
         if (is_stream(entry, trace->metadata)) {
             add_file(files, trace, entry, opening);
