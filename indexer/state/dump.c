@@ -51,7 +51,7 @@ static void link_table(struct machine *machine, struct thread *thread, int64_t a
     struct thread *sharer = thread_of_table(machine, address);
     thread->table_address = address;
     if (sharer) {
-        files_share_table(thread, sharer);
+        files_share_table(machine, thread, sharer);
         return;
     }
     free(map_remove(&machine->tids_by_table_address, (uint64_t)address));

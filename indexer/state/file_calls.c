@@ -179,7 +179,8 @@ static void apply_close_range(struct machine *machine, struct thread *thread)
     }
     int64_t flags = is_known(entry->flags) ? entry->flags : 0;
     files_unshare(machine, thread, flags & CLOSE_RANGE_UNSHARE, false);
-    files_close_range(thread, entry->fd, (uint32_t)entry->argument, flags & CLOSE_RANGE_CLOEXEC);
+    files_close_range(machine, thread, entry->fd, (uint32_t)entry->argument,
+                      flags & CLOSE_RANGE_CLOEXEC);
 }
 
 void file_call_exit(struct machine *machine, struct thread *thread,

@@ -181,10 +181,21 @@ static void close_entry(struct entry *entry)
     entry->path = NULL;
 }
 
-void files_close_range(struct thread *thread, int64_t first, int64_t last, bool at_exec)
+/* How many slots to go through: all, or past the limit none, and then the table is in doubt. */
+static size_t slots_to_sweep(struct machine *machine, struct file_table *table)
+{
+    if (table && !may_sweep(machine, table->count)) {
+        table->doubt_ts = machine->now + 1;
+        return 0;
+    }
+    return table ? table->capacity : 0;
+}
+
+void files_close_range(struct machine *machine, struct thread *thread, int64_t first, int64_t last,
+                       bool at_exec)
 {
     struct file_table *table = table_of(thread);
-    for (size_t i = 0; i < table->capacity; i++) {
+    for (size_t i = 0, slots = slots_to_sweep(machine, table); i < slots; i++) {
         struct entry *entry = &table->entries[i];
         if (entry->is_used && entry->fd >= first && entry->fd <= last) {
             entry->closes_on_exec = true;
@@ -217,10 +228,10 @@ static void copy_entries(struct machine *machine, struct thread *thread,
 {
     int64_t doubt_ts = table_doubt(machine, from);
     struct file_table *own = table_of(thread);
-    if (!may_inherit(machine, &thread->inherited_bytes, from->count * BYTES_PER_ENTRY)) {
+    if (!may_inherit(machine, &thread->inherited_bytes, from->count * BYTES_PER_ENTRY) ||
+        !may_sweep(machine, from->count)) {
         return;
     }
-
     for (size_t i = 0; i < from->capacity; i++) {
         if (from->entries[i].path && from->entries[i].known_ts >= doubt_ts) {
             file_table_put(own, from->entries[i]);
@@ -255,7 +266,7 @@ void files_inherit(struct machine *machine, struct thread *child, struct thread 
     files_unshare(machine, child, !shares_table, !shares_folder);
 }
 
-void files_share_table(struct thread *thread, struct thread *other)
+void files_share_table(struct machine *machine, struct thread *thread, struct thread *other)
 {
     /* In this order, as a thread that is dumped twice shares with itself. */
     struct file_table *shared = table_of(other);
@@ -263,7 +274,7 @@ void files_share_table(struct thread *thread, struct thread *other)
     if (own == shared) {
         return;
     }
-    for (size_t i = 0; own && i < own->capacity; i++) {
+    for (size_t i = 0, slots = slots_to_sweep(machine, own); i < slots; i++) {
         const struct entry *entry = &own->entries[i];
         const struct entry *rival = find_entry(shared, entry->fd);
         if (entry->is_used && (!rival || rival->known_ts < entry->known_ts)) {
@@ -276,13 +287,13 @@ void files_share_table(struct thread *thread, struct thread *other)
     release_table(own);
 }
 
-void files_join(struct thread *thread, struct thread *other)
+void files_join(struct machine *machine, struct thread *thread, struct thread *other)
 {
     /* One that has both was forked in sight, with flags that say what it shares. */
     if (is_known(thread->start_ts) && thread->files && thread->folder) {
         return;
     }
-    files_share_table(thread, other);
+    files_share_table(machine, thread, other);
     struct folder *own = thread->folder;
     struct folder *shared = folder_of(other);
     if (own && own->entry.known_ts > shared->entry.known_ts) {
@@ -299,7 +310,7 @@ void files_exec(struct machine *machine, struct thread *thread)
 {
     files_unshare(machine, thread, true, false);
     struct file_table *table = thread->files;
-    for (size_t i = 0; table && i < table->capacity; i++) {
+    for (size_t i = 0, slots = slots_to_sweep(machine, table); i < slots; i++) {
         if (table->entries[i].closes_on_exec) {
             close_entry(&table->entries[i]);
         }

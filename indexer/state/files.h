@@ -34,7 +34,8 @@ void files_set(struct machine *machine, struct thread *thread, int64_t fd, struc
 void files_set_close_on_exec(struct thread *thread, int64_t fd, bool closes_on_exec);
 
 /* Closes the descriptors from `first` to `last`, now or at the next exec. */
-void files_close_range(struct thread *thread, int64_t first, int64_t last, bool at_exec);
+void files_close_range(struct machine *machine, struct thread *thread, int64_t first, int64_t last,
+                       bool at_exec);
 
 struct path *files_folder(const struct machine *machine, const struct thread *thread);
 void files_set_folder(struct machine *machine, struct thread *thread, struct path *path);
@@ -44,8 +45,8 @@ void files_inherit(struct machine *machine, struct thread *child, struct thread 
                    bool shares_table, bool shares_folder);
 
 /* The thread proves to have been using the other's table; with files_join(), its folder too. */
-void files_share_table(struct thread *thread, struct thread *other);
-void files_join(struct thread *thread, struct thread *other);
+void files_share_table(struct machine *machine, struct thread *thread, struct thread *other);
+void files_join(struct machine *machine, struct thread *thread, struct thread *other);
 
 void files_unshare(struct machine *machine, struct thread *thread, bool table, bool folder);
 void files_exec(struct machine *machine, struct thread *thread);

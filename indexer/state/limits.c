@@ -12,6 +12,10 @@ void note_limit(struct machine *machine, enum limit limit)
         [LIMIT_MAPPINGS] = "a process passes the limit of 65,536 mappings of code; further ones "
                            "give no names",
         [LIMIT_SPAN_DEPTH] = "a thread passes the limit of 65,536 open spans, which are all ended",
+        [LIMIT_SWEPT_DESCRIPTORS] = "forks, execs and close_range pass the limit of 1,024 "
+                                    "descriptors for each event; some paths are unknown",
+        [LIMIT_NAMESAKES] = "PID namespaces pass the limit of 4,096 live threads with one id; an "
+                            "event with that id has a thread only if its CPU shows which",
     };
     if (machine->limits_passed >> limit & 1) {
         return;
@@ -30,5 +34,15 @@ bool may_inherit(struct machine *machine, size_t *account, size_t bytes)
     }
     machine->inherited_bytes += bytes;
     *account += bytes;
+    return true;
+}
+
+bool may_sweep(struct machine *machine, size_t descriptors)
+{
+    if ((machine->swept_descriptors + descriptors) / MAX_SWEPT_PER_EVENT > machine->events) {
+        note_limit(machine, LIMIT_SWEPT_DESCRIPTORS);
+        return false;
+    }
+    machine->swept_descriptors += descriptors;
     return true;
 }

@@ -15,6 +15,10 @@ enum {
     MAX_MAPPINGS = 64 * 1024,
     /* A stack this deep has lost its exits, and is begun afresh. */
     MAX_SPAN_DEPTH = 64 * 1024,
+    /* On average, of the descriptors that forks, execs and the like go through. */
+    MAX_SWEPT_PER_EVENT = 1024,
+    /* Live threads that have one id, each in its PID namespace. An event may look at them all. */
+    MAX_NAMESAKES = 4096,
 };
 
 enum limit {
@@ -23,6 +27,8 @@ enum limit {
     LIMIT_HEAP_ANCESTORS,
     LIMIT_MAPPINGS,
     LIMIT_SPAN_DEPTH,
+    LIMIT_SWEPT_DESCRIPTORS,
+    LIMIT_NAMESAKES,
     LIMIT_COUNT,
 };
 
@@ -30,6 +36,9 @@ void note_limit(struct machine *machine, enum limit limit);
 
 /* Whether a copy fits. If so it is added to its holder's `*account`, until release_inherited(). */
 bool may_inherit(struct machine *machine, size_t *account, size_t bytes);
+
+/* Whether there is time to go through so many descriptors. If so they are counted. */
+bool may_sweep(struct machine *machine, size_t descriptors);
 
 static inline void release_inherited(struct machine *machine, size_t *account)
 {

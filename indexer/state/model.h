@@ -249,6 +249,7 @@ struct machine {
     int64_t calls_without_thread, threads_without_pid;
     unsigned limits_passed; /* a bit for each enum limit */
     size_t inherited_bytes;
+    uint64_t swept_descriptors;
 
     struct text_map call_types;
     int64_t call_type_count;

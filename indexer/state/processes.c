@@ -133,7 +133,7 @@ static void merge(struct machine *machine, struct process *unidentified, struct 
         struct thread *thread = LIST_FIRST(&unidentified->threads);
         LIST_REMOVE(thread, in_process);
         if (!LIST_EMPTY(&process->threads)) {
-            files_join(thread, LIST_FIRST(&process->threads));
+            files_join(machine, thread, LIST_FIRST(&process->threads));
         }
         add_thread(process, thread);
     }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "indexer/state/limits.h"
 #include "indexer/state/processes.h"
 #include "indexer/state/threads.h"
 
@@ -111,6 +112,12 @@ static void consider(const struct machine *machine, struct choice *choice, struc
     }
 }
 
+/* Such a list is no longer kept up. */
+static bool is_past_limit(const struct namesakes *namesakes)
+{
+    return namesakes && namesakes->tids.count > MAX_NAMESAKES;
+}
+
 static struct choice choose_by_ids(const struct machine *machine, const struct cpu *busy,
                                    const struct event_context *context)
 {
@@ -124,9 +131,12 @@ static struct choice choose_by_ids(const struct machine *machine, const struct c
         }
         return choice;
     }
-    consider(machine, &choice, thread_find(machine, context->vtid), busy, context);
     const struct namesakes *namesakes =
         map_get(&machine->namesakes_by_vtid, (uint64_t)context->vtid);
+    if (is_past_limit(namesakes)) {
+        return (struct choice){.count = namesakes->tids.count};
+    }
+    consider(machine, &choice, thread_find(machine, context->vtid), busy, context);
     for (size_t i = 0; namesakes && i < namesakes->tids.count; i++) {
         consider(machine, &choice, thread_find(machine, namesakes->tids.items[i]), busy, context);
     }
@@ -320,6 +330,9 @@ void user_thread_list(struct machine *machine, const struct thread *thread)
         namesakes = xcalloc(1, sizeof *namesakes);
         map_put(&machine->namesakes_by_vtid, (uint64_t)vtid, namesakes);
     }
+    if (is_past_limit(namesakes)) {
+        return;
+    }
     size_t kept = 0;
     for (size_t i = 0; i < namesakes->tids.count; i++) {
         const struct thread *other = thread_find(machine, namesakes->tids.items[i]);
@@ -329,6 +342,9 @@ void user_thread_list(struct machine *machine, const struct thread *thread)
     }
     namesakes->tids.count = kept;
     *ARRAY_ADD(namesakes->tids) = thread->tid;
+    if (is_past_limit(namesakes)) {
+        note_limit(machine, LIMIT_NAMESAKES);
+    }
 }
 
 static void free_namesakes(void *namesakes)

@@ -3,7 +3,7 @@
 #include "tests/support/user_script.h"
 
 enum {
-    MAX_PHASES = 3,
+    MAX_PHASES = 4,
 };
 
 /* '@' stands for a rising time, '#' for 10 + the round, and '+' for the next. */
@@ -72,12 +72,39 @@ static void scripts_stay_within_the_caps(void **state)
          {{1, "@ cpu0 sw 0>10;"},
           {10000, "@ cpu0 syscall_entry_unknown id=99#;"},
           {1, "@ cpu0 call sync;"}}},
+        {"further ones may be shown as syscall_other",
+         "SELECT count(*), sum(name = 'syscall_other') FROM syscall_summary",
+         "2048|1",
+         {{1, "@ cpu0 sw 0>10;"}, {2100, "@ cpu0 enter c#;"}}},
+        {"",
+         "SELECT count(*) FROM interrupts WHERE status = 'no_end' AND ts + dur = 8",
+         "8",
+         {{9, "@ cpu0 irq # a;"}, {1, "@ cpu0 irq_end 18;"}}},
         {"limit of 128 MiB",
          "SELECT count(*), " LIMITS_PASSED " FROM processes",
          "5001|1",
          {{1, "@ cpu0 sw 0>1;"},
           {5000, "@ cpu0 lttng_statedump_file_descriptor pid=1 fd=# filename=/a;"},
           {5000, "@ cpu0 fork 1>#;"}}},
+        {"limit of 1,024 descriptors for each event",
+         "SELECT quote(path) FROM syscalls WHERE name = 'read'",
+         "NULL",
+         {{1, "@ cpu0 sw 0>1; @ cpu0 dump 1 1;"},
+          {100000, "@ cpu0 lttng_statedump_file_descriptor pid=1 fd=# filename=/a;"},
+          {50000, "@ cpu0 call close_range fd=3 max_fd=3 flags=0;"},
+          {1, "@ cpu0 call close_range fd=10 max_fd=10 flags=0; @ cpu0 call read fd=10;"}}},
+        {"limit of 1,024 descriptors for each event",
+         "SELECT " LIMITS_PASSED,
+         "1",
+         {{1, "@ cpu0 sw 0>1; @ cpu0 dump 1 1;"},
+          {100000, "@ cpu0 lttng_statedump_file_descriptor pid=1 fd=# filename=/a;"},
+          {50000, "@ cpu0 exec 1 /b;"}}},
+        {"limit of 4,096 live threads with one id",
+         "SELECT count(*) FROM threads WHERE vtid = 1",
+         "60000",
+         {{60000,
+           "@ cpu0 dump # #;"
+           "@ cpu0 lttng_statedump_process_pid_ns tid=# vtid=1 vpid=1 ns_level=1 ns_inum=#;"}}},
         {"",
          "SELECT count(*), count(DISTINCT pid), max(pid) FROM threads",
          "40001|1|5",
@@ -102,6 +129,10 @@ static void programs_stay_within_the_caps(void **state)
          "SELECT max(depth), " LIMITS_PASSED " FROM spans",
          "65535|1",
          {{65537, "@ cpu0 " ENTER "16;"}}},
+        {"",
+         "SELECT count(*) FROM spans WHERE status = 'no_start'",
+         "1",
+         {{1, "@ cpu0 " ENTER "1;"}, {4096, "@ cpu0 " ENTER "16;"}, {1, "@ cpu0 " LEAVE "1;"}}},
         {"limit of 65,536 mappings",
          "SELECT " LIMITS_PASSED,
          "1",
@@ -119,15 +150,23 @@ static void many_cpus_have_fewer_buckets(void **state)
 #define SWITCH                                                                                    \
     ": sched_switch: prev_comm=a prev_pid=0 prev_prio=1 prev_state=R ==> next_comm=b next_pid=# " \
     "next_prio=1\n"
-    static const struct ordeal ordeal = {
-        "",
-        "SELECT count(*), min(busy), max(busy) FROM cpu_summary WHERE cpu = 11",
-        "10|100000000|100000000",
-        {{11000, "a-0 [#] ..... 1.000000" SWITCH}, {1, "a-10 [10] ..... 2.000000: tick: n=1\n"}},
+#define BUCKETS "SELECT count(*), min(busy), max(busy) FROM cpu_summary WHERE cpu = 11"
+#define LAST "a-10 [10] ..... 2.000000: tick: n=1\n"
+    static const struct ordeal ordeals[] = {
+        {"",
+         BUCKETS,
+         "100|10000000|10000000",
+         {{1025, "a-0 [#] ..... 1.000000" SWITCH}, {1, LAST}}},
+        {"",
+         BUCKETS,
+         "10|100000000|100000000",
+         {{11000, "a-0 [#] ..... 1.000000" SWITCH}, {1, LAST}}},
     };
-    const char *text = spelt_out("# tracer: nop\n", &ordeal);
-    write_test_file(scratch_path("cpus.txt"), text, strlen(text));
-    endure(scratch_path("cpus.txt"), &ordeal);
+    for (size_t i = 0; i < COUNT_OF(ordeals); i++) {
+        const char *text = spelt_out("# tracer: nop\n", &ordeals[i]);
+        write_test_file(scratch_path("cpus.txt"), text, strlen(text));
+        endure(scratch_path("cpus.txt"), &ordeals[i]);
+    }
 }
 
 static void a_long_line_of_heaps_is_cut(void **state)
@@ -151,6 +190,19 @@ static void a_path_past_the_limit_is_unknown(void **state)
     expect_rows(db, "SELECT length(path) FROM syscalls ORDER BY ts", "16384; NULL");
 }
 
+static void a_long_name_is_cut_and_a_huge_descriptor_is_unknown(void **state)
+{
+    (void)state;
+    struct db *db = index_script(formatted(
+        "0 cpu0 sw 0>10 next_comm:string=x%064d;"
+        "1 cpu0 call open 2147483647 filename=/a; 2 cpu0 call open 2147483648 filename=/b;"
+        "3 cpu0 call read fd=2147483647; 4 cpu0 call read fd=2147483648",
+        0));
+    expect_rows(db,
+                "SELECT length(thread_name), path FROM syscalls WHERE name = 'read' ORDER BY ts",
+                "64|/a; 64|NULL");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -159,6 +211,7 @@ int main(void)
         cmocka_unit_test(many_cpus_have_fewer_buckets),
         cmocka_unit_test(a_long_line_of_heaps_is_cut),
         cmocka_unit_test(a_path_past_the_limit_is_unknown),
+        cmocka_unit_test(a_long_name_is_cut_and_a_huge_descriptor_is_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -150,6 +150,7 @@ static void transfer_issues(struct transfer *transfer)
     TRANSFER_TALLY(codec, machine->loss_marks);
     TRANSFER_FLAG(codec, machine->is_doubtful);
     TRANSFER_WITHIN(codec, machine->limits_passed, 0, (1 << LIMIT_COUNT) - 1);
+    TRANSFER_TALLY(codec, machine->swept_descriptors);
     TRANSFER_WITHIN(codec, machine->losses_kept, 0, INT32_MAX);
     for (size_t i = 0; codec_flag(codec, i < machine->open_losses.count); i++) {
         transfer_open_loss(transfer, ARRAY_AT(machine->open_losses, i));
@@ -192,7 +193,7 @@ static void *transfer_namesakes(void *codec, uint64_t vtid, void *value)
     return namesakes;
 }
 
-TRANSFERS_ALL_OF(machine, 783 + TABLE_COUNT * sizeof(struct key_counter));
+TRANSFERS_ALL_OF(machine, 791 + TABLE_COUNT * sizeof(struct key_counter));
 
 static void transfer_parts(struct transfer *transfer)
 {
