@@ -55,6 +55,9 @@ def make_files(program, writer):
     (folder / "sequel.tar").write_bytes(archive_of(writer, folder, {"kernel": story.SEQUEL}))
     program.output("index", "-", "-o", "story.db", "--checkpoint-every=7", given=first)
     program.output("note", "story.db", "The lock is held here", "--from=30ms", "--to=140ms")
+    longer = archive_of(writer, folder, {"kernel": story.LONG_KERNEL, "ust": story.LONG_PROGRAM})
+    (folder / "long.tar").write_bytes(longer)
+    program.output("index", "-", "-o", "long.db", given=longer)
 
     traces = SOURCE / "tests/traces"
     (folder / "empty").mkdir()
@@ -69,7 +72,7 @@ def make_files(program, writer):
     (folder / "w.db").unlink()
 
     files = {}
-    for name in ("story.tar", "sequel.tar", *questions.DATABASES):
+    for name in ("story.tar", "sequel.tar", "long.tar", "long.db", *questions.DATABASES):
         plain = (folder / name).read_bytes()
         assert not any(str(path).encode() in plain for path in (folder.parent, SOURCE)), name
         files[f"{name}.gz"] = gzip.compress(plain, mtime=0)

@@ -67,15 +67,20 @@ class Releases(unittest.TestCase):
                 self.assertEqual(sorted(promised - offered), [], f"{database}: {ADVICE}")
 
     def test_an_old_file_grows(self):
+        sql = [
+            "SELECT events, dur FROM trace",
+            "SELECT ts, dur, tid, state FROM thread_states ORDER BY 1, 2, 3, 4",
+            "SELECT ts, dur, tid, name, status FROM syscalls ORDER BY 1, 2, 3, 4",
+            "SELECT ts, dur, tid, status FROM spans ORDER BY 1, 2, 3",
+            "SELECT ts, bytes, freed_ts FROM allocations ORDER BY 1",
+            "PRAGMA integrity_check",
+        ]
         for _, program in self.each_release():
-            program.output("index", "sequel.tar", "--append", "-o", "story.db")
-            program.output("index", "story.tar", "sequel.tar", "-o", "whole.db")
-            sql = [
-                "SELECT events, dur FROM trace",
-                "SELECT ts, dur, tid, state FROM thread_states ORDER BY 1, 2, 3, 4",
-                "PRAGMA integrity_check",
-            ]
-            self.assertEqual(program.results("story.db", sql), program.results("whole.db", sql))
+            for name in ("story", "long"):
+                old = f"{name}.db"
+                program.output("index", "sequel.tar", "--append", "-o", old)
+                program.output("index", f"{name}.tar", "sequel.tar", "-o", "whole.db", "--force")
+                self.assertEqual(program.results(old, sql), program.results("whole.db", sql))
 
     def test_every_format_version_has_a_kept_database(self):
         kept = {stored_version(path) for path in release.RELEASES.glob("*/*.db.gz")}

@@ -44,6 +44,11 @@ PROGRAM = f"""@host stage; @userspace; @context vpid vtid
 165ms cpu0 {RETURN}0x1000
 """
 
+# A resume point holds the state machine only if it stands after a whole batch of 4,096 events.
+LONG_KERNEL = KERNEL + "201ms cpu1 sw 20>30 R; 201ms cpu1 sw 30>20;"
+LONG_KERNEL += "202ms cpu0 mark;" * 4096 + "205ms cpu0 mark"
+LONG_PROGRAM = PROGRAM + f"166ms cpu0 {CALL}0x4000; 205ms cpu0 mark"
+
 SEQUEL = f"""{NAMES}
 210ms cpu0 sw 21>0; 220ms cpu1 waking 21; 230ms cpu1 sw 20>21 D; 240ms cpu0 mark
 """
