@@ -18,13 +18,15 @@ static struct {
     void *context;
 } undoing;
 
+static void (*failure_watcher)(size_t size);
+
 void memory_set_undo(void (*undo)(void *context), void *context)
 {
     undoing.run = undo;
     undoing.context = context;
 }
 
-static _Noreturn void out_of_memory(void)
+void out_of_memory(void)
 {
     if (undoing.run) {
         undoing.run(undoing.context);
@@ -32,8 +34,16 @@ static _Noreturn void out_of_memory(void)
     end_abruptly("out of memory");
 }
 
+void memory_watch_failures(void (*watcher)(size_t size))
+{
+    failure_watcher = watcher;
+}
+
 void memory_failed_in_library(size_t size)
 {
+    if (failure_watcher) {
+        failure_watcher(size);
+    }
     if (!undoing.run && size <= LARGEST_SANE_REQUEST) {
         out_of_memory();
     }

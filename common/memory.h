@@ -15,8 +15,12 @@ NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 
+_Noreturn void out_of_memory(void);
+
 /* Exits in the same way, unless the library is better left to deal with it. */
 void memory_failed_in_library(size_t size);
+/* `watcher` runs first in each such call. */
+void memory_watch_failures(void (*watcher)(size_t size));
 
 /*
  * Until it is set to NULL, `undo` runs before that exit. Libraries meanwhile see their own

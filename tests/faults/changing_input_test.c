@@ -20,7 +20,7 @@ static const struct job jobs[] = {
     {"an archive", INDEXING("in/ctf.tar.gz"), .victim = "in/ctf.tar.gz"},
     {"ftrace text", INDEXING("in/ftrace.txt"), .victim = "in/ftrace.txt"},
     {"perf.data", INDEXING("in/perf.data"), .victim = "in/perf.data"},
-    {"trace.dat", INDEXING("in/trace.dat"), .victim = "in/trace.dat", .parses_in_child = true},
+    {"trace.dat", INDEXING("in/trace.dat"), .victim = "in/trace.dat"},
     {"Perfetto", INDEXING("in/perfetto"), .victim = "in/perfetto"},
     {"LTT", INDEXING("in/ltt"), .victim = "in/ltt/out.trace1"},
     {"LTTng 0.x", INDEXING("in/lttng0"), .victim = "in/lttng0/kernel_0"},

@@ -267,12 +267,6 @@ static const char *judge_status(const struct trial *trial, struct outcome run)
     return "it ended with no clear error";
 }
 
-static bool has_marked_loss(const struct trial *trial, struct outcome run)
-{
-    return trial->job->parses_in_child && trial->fault->blow == BLOW_ALLOCATION &&
-           strstr(run.err, "warning") && strcmp(run.err, trial->usual->run.err) != 0;
-}
-
 /* The fault left no way to tidy up, so the next commands must. */
 static bool may_leave_files(const struct trial *trial)
 {
@@ -305,9 +299,6 @@ static const char *judge_files(struct trial *trial, struct outcome run)
     const char *found = listing("out", WALK_LIST);
     bool is_new = strcmp(found, trial->usual->after) == 0;
     bool is_tidy = !*listing("tmp", WALK_LIST);
-    if (run.status == 0 && is_tidy && has_marked_loss(trial, run)) {
-        return NULL;
-    }
     if (run.status == 0 && (!is_new || strcmp(run.out, trial->usual->run.out) != 0)) {
         return "it succeeded with another result";
     }

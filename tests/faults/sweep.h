@@ -19,7 +19,6 @@ struct job {
     const char *victim;     /* the file of in/ that faults of the input strike */
     bool changes_in_place;  /* by a transaction on out/result.db */
     bool follows;           /* it is sent SIGTERM when it first rests */
-    bool parses_in_child;   /* whose end for want of memory is taken for damage, with a warning */
 };
 
 enum blow {

@@ -15,12 +15,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "indexer/readers/folder.h"
+#include "common/memory.h"
 
 enum {
     MEMORY_BYTES = 512 * 1024 * 1024,
     EXIT_RETIRED = 3,
+    /* Sent in place of an outcome. */
+    MACHINE_LACKS_MEMORY = UINT8_MAX,
 };
+
+/* Set only in the sandbox. */
+static struct {
+    int socket;
+    size_t bytes;
+} allowance;
 
 static bool send_byte(int socket, uint8_t byte)
 {
@@ -44,14 +52,37 @@ static void allow_seconds(time_t seconds)
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
 }
 
-static void limit_memory(void)
+/* 0 if it is unknown. It allocates nothing, since it also runs when nothing is left. */
+static size_t mapped_bytes(void)
 {
     char sizes[64] = "";
+    int fd = open("/proc/self/statm", O_RDONLY);
+    if (fd >= 0) {
+        (void)!read(fd, sizes, sizeof sizes - 1);
+        close(fd);
+    }
+    return strtoull(sizes, NULL, 10) * (size_t)getpagesize();
+}
+
+/* Only a request past the allowance is the file's doing, and may pass for damage. */
+static void report_shortage(size_t size)
+{
+    size_t mapped = mapped_bytes();
+    if (mapped < allowance.bytes && size < allowance.bytes - mapped) {
+        send_byte(allowance.socket, MACHINE_LACKS_MEMORY);
+        _exit(EXIT_SUCCESS);
+    }
+}
+
+static void limit_memory(int socket)
+{
+    size_t mapped = mapped_bytes();
+    allowance.socket = socket;
+    allowance.bytes = mapped + MEMORY_BYTES;
+    memory_watch_failures(report_shortage);
     struct rlimit limit;
-    if (read_file_start("/proc/self/statm", sizes, sizeof sizes - 1) > 0 &&
-        getrlimit(RLIMIT_DATA, &limit) == 0) {
-        rlim_t wanted = strtoull(sizes, NULL, 10) * (rlim_t)getpagesize() + MEMORY_BYTES;
-        limit.rlim_cur = wanted < limit.rlim_cur ? wanted : limit.rlim_cur;
+    if (mapped > 0 && getrlimit(RLIMIT_DATA, &limit) == 0 && allowance.bytes < limit.rlim_cur) {
+        limit.rlim_cur = allowance.bytes;
         setrlimit(RLIMIT_DATA, &limit);
     }
 }
@@ -85,7 +116,7 @@ static void confine(int *socket, int *file)
     closefrom(last + 1);
     reset_signals();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    limit_memory();
+    limit_memory(*socket);
 }
 
 /* A question is one byte: the seconds that it may take. */
@@ -134,7 +165,13 @@ static _Noreturn void supervise(const struct sandbox_job *job, void *shared, int
 static enum sandbox_outcome receive_outcome(int socket)
 {
     uint8_t outcome;
-    return receive_byte(socket, &outcome) ? outcome : SANDBOX_GONE;
+    if (!receive_byte(socket, &outcome)) {
+        return SANDBOX_GONE;
+    }
+    if (outcome == MACHINE_LACKS_MEMORY) {
+        out_of_memory();
+    }
+    return outcome;
 }
 
 bool sandbox_start(struct sandbox *sandbox, const struct sandbox_job *job, struct error *error)
