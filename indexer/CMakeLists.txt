@@ -4,6 +4,7 @@ add_subdirectory(symbols)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 
 add_library(tracelite_indexer STATIC
+  copies.c
   follow.c
   indexer.c
   marker.c

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "indexer/copies.h"
 #include "indexer/dialects/dialect.h"
 
 enum {
@@ -19,6 +20,7 @@ struct replay {
     struct replay_options options;
     struct machine *machine;
     struct translator *translator;
+    struct copies *copies; /* or NULL */
     struct replay_totals totals;
     ARRAY(struct cpu_history) cpus;
     int64_t now;
@@ -77,7 +79,8 @@ static int64_t foresee(void *context, int32_t cpu)
             if (!event->type && hides_what_follows(replay, batch, event)) {
                 return UNKNOWN;
             }
-            if (event->type && dialect_action_kind(event->type) == ACTION_SWITCH) {
+            if (event->type && dialect_action_kind(event->type) == ACTION_SWITCH &&
+                !copies_repeats_last_switch(replay->copies, batch, event)) {
                 return dialect_outgoing_tid(event->type, batch_values(batch, event));
             }
         }
@@ -131,6 +134,7 @@ struct replay *replay_new(const struct replay_options *options)
         .symbols = options->symbols,
     });
     replay->translator = translator_new(catalog, options->index->arch, replay->machine);
+    replay->copies = copies_new(catalog, options->info->hides_channels);
     replay->totals.arch = translator_arch(replay->translator);
     return replay;
 }
@@ -138,6 +142,7 @@ struct replay *replay_new(const struct replay_options *options)
 void replay_free(struct replay *replay)
 {
     if (replay) {
+        copies_free(replay->copies);
         translator_free(replay->translator);
         machine_free(replay->machine);
         free(replay->cpus.items);
@@ -352,7 +357,9 @@ bool replay_batch(struct replay *replay, struct event_batch *const *batches, siz
             count_cpu(replay, event->cpu);
             replay->cpus.items[event->cpu].is_past_survey = true;
         }
-        thread_ids[i] = machine_apply(replay->machine, event->ts, event->cpu, action);
+        thread_ids[i] = replay->copies
+                            ? copies_apply(replay->copies, replay->machine, batch, event, action)
+                            : machine_apply(replay->machine, event->ts, event->cpu, action);
     }
     replay->batch_number++;
     replay->totals.dur = replay->now;
@@ -381,7 +388,7 @@ static void transfer_histories(struct replay *replay, struct codec *codec)
     }
 }
 
-TRANSFERS_ALL_OF(replay, 2250);
+TRANSFERS_ALL_OF(replay, 2258);
 
 void replay_transfer(struct replay *replay, struct codec *codec)
 {
@@ -397,6 +404,7 @@ void replay_transfer(struct replay *replay, struct codec *codec)
     transfer_message(codec, &replay->latest_damage);
     transfer_histories(replay, codec);
     translator_transfer(replay->translator, replay->options.catalog, codec);
+    copies_transfer(replay->copies, codec);
     machine_transfer(replay->machine, codec, replay->now);
     if (codec->is_loading) {
         replay->totals.dur = replay->now;

@@ -71,17 +71,31 @@ const struct event_type *catalog_add_type(struct catalog *catalog, const struct 
                                           const char *name, const struct field *fields,
                                           size_t field_count)
 {
+    return catalog_add_channel_type(catalog, producer, 0, name, fields, field_count);
+}
+
+const struct event_type *catalog_add_channel_type(struct catalog *catalog,
+                                                  const struct producer *producer, uint64_t channel,
+                                                  const char *name, const struct field *fields,
+                                                  size_t field_count)
+{
+    const struct event_type model = {
+        .name = name,
+        .producer = producer,
+        .fields = fields,
+        .field_count = (uint32_t)field_count,
+        .channel = channel % CHANNELS,
+    };
     struct buffer signature = {0};
     uintptr_t producer_identity = (uintptr_t)producer;
     buffer_append(&signature, &producer_identity, sizeof producer_identity);
+    buffer_append(&signature, &model.channel, sizeof model.channel);
     sign_string(&signature, name);
     for (size_t i = 0; i < field_count; i++) {
         const uint8_t shape[] = {fields[i].kind, fields[i].is_context, fields[i].bits};
         sign_string(&signature, fields[i].name);
         buffer_append(&signature, shape, sizeof shape);
     }
-    const struct event_type model = {
-        .name = name, .producer = producer, .fields = fields, .field_count = (uint32_t)field_count};
     return find_or_copy(catalog, &signature, &model);
 }
 
@@ -97,6 +111,7 @@ static const struct event_type *add_type_of_process(struct catalog *catalog,
         .producer = general->producer,
         .fields = general->fields,
         .field_count = general->field_count,
+        .channel = general->channel,
         .vpid = vpid,
         .general = general,
     };
@@ -122,8 +137,8 @@ const struct event_type *catalog_type_in_buffers_of(struct catalog *catalog,
 const struct event_type *catalog_copy_type(struct catalog *catalog, const struct event_type *type)
 {
     const struct event_type *general =
-        catalog_add_type(catalog, catalog_add_producer(catalog, type->producer), type->name,
-                         type->fields, type->field_count);
+        catalog_add_channel_type(catalog, catalog_add_producer(catalog, type->producer),
+                                 type->channel, type->name, type->fields, type->field_count);
     return type->general ? add_type_of_process(catalog, general, type->vpid) : general;
 }
 
@@ -167,6 +182,8 @@ static void transfer_type(struct catalog *catalog, struct codec *codec,
         producer = type ? type->producer : catalog_add_producer(catalog, &found);
     }
     const char *name = transfer_name(codec, type ? type->name : NULL);
+    uint64_t channel =
+        (uint64_t)codec_number_within(codec, type ? type->channel : 0, 0, CHANNELS - 1);
     size_t count = codec_count(codec, type ? type->field_count : 0);
     struct field *fields = xcalloc(count + 1, sizeof *fields);
     for (size_t i = 0; i < count; i++) {
@@ -177,7 +194,7 @@ static void transfer_type(struct catalog *catalog, struct codec *codec,
         TRANSFER_WITHIN(codec, fields[i].bits, 0, 64);
     }
     if (!type && !codec->has_failed) {
-        catalog_add_type(catalog, producer, name, fields, count);
+        catalog_add_channel_type(catalog, producer, channel, name, fields, count);
     }
     free(fields);
 }

@@ -21,6 +21,11 @@ const struct producer *catalog_add_producer(struct catalog *catalog,
 const struct event_type *catalog_add_type(struct catalog *catalog, const struct producer *producer,
                                           const char *name, const struct field *fields,
                                           size_t field_count);
+/* For an input with several channels. The function above is for the first. */
+const struct event_type *catalog_add_channel_type(struct catalog *catalog,
+                                                  const struct producer *producer, uint64_t channel,
+                                                  const char *name, const struct field *fields,
+                                                  size_t field_count);
 
 /* The type for one process alone, if `vpid` is positive and its events do not name a process. */
 const struct event_type *catalog_type_in_buffers_of(struct catalog *catalog,

@@ -33,6 +33,10 @@ struct field {
     uint8_t bits;    /* of an integer, or of each integer of an array; otherwise 0 */
 };
 
+enum {
+    CHANNELS = 64, /* later ones share these numbers */
+};
+
 /* One layout of one event. It is made by the catalog, and does not change afterwards. */
 struct event_type {
     uint32_t id; /* counts from 0 within the catalog */
@@ -40,6 +44,7 @@ struct event_type {
     const struct producer *producer;
     const struct field *fields; /* contexts first, each part in the trace's order */
     uint32_t field_count;
+    uint8_t channel; /* which of a tracer's channels or buffers recorded it, below CHANNELS */
     /* Where only a trace's metadata names its process: that, and the type that is otherwise equal.
      */
     int32_t vpid;

@@ -31,6 +31,7 @@ struct input_info {
     bool has_epoch;
     /* It does not say which events were enabled, so a type enters the catalog when first read. */
     bool finds_types_late;
+    bool hides_channels;  /* it has several, and which events each holds shows only as they come */
     int64_t clock_offset; /* an event's ts less the clock's own reading; 0 without an epoch */
     uint64_t bytes;       /* of all streams, for progress */
     /* The path here of each binary that the recorder copied, by its name in the events; or NULL. */

@@ -227,6 +227,26 @@ uint32_t machine_apply(struct machine *machine, int64_t ts, int32_t cpu_number,
     return thread_id;
 }
 
+uint32_t machine_apply_copy(struct machine *machine, int64_t ts, int32_t cpu_number,
+                            const struct action *action, uint32_t thread_id)
+{
+    advance_time(machine, ts);
+    if (!action->stack) {
+        return thread_id;
+    }
+    struct cpu *cpu = cpu_of(machine, cpu_number);
+    if (action->kind == ACTION_SWITCH) {
+        program_switch(machine, cpu, thread_id, action);
+        return thread_id;
+    }
+    struct thread *current = cpu ? cpu->thread : NULL;
+    if (action->context) {
+        current = thread_of_context(machine, cpu, action, &thread_id);
+    }
+    program_sample(machine, cpu, current, thread_id, action);
+    return thread_id;
+}
+
 void machine_finish(struct machine *machine)
 {
     checkpoints_finish(machine);

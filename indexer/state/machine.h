@@ -52,6 +52,10 @@ const struct call_type *machine_call_type(struct machine *machine, const char *n
 uint32_t machine_apply(struct machine *machine, int64_t ts, int32_t cpu,
                        const struct action *action);
 
+/* The same for another record of an event of that thread. It can only add a stack. */
+uint32_t machine_apply_copy(struct machine *machine, int64_t ts, int32_t cpu,
+                            const struct action *action, uint32_t thread_id);
+
 /* A CPU's kernel events were being recorded from here on. */
 void machine_observe_cpu(struct machine *machine, int64_t ts, int32_t cpu);
 

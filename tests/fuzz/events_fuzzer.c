@@ -218,13 +218,14 @@ static const struct event_type *take_type(struct maker *maker, const struct sour
              *star ? label : "", *star ? star + 1 : "");
     struct layout layout = {0};
     add_fields(&layout, dialect_of(&source->producer)->contexts, true, source->omitted_contexts);
-    add_fields(&layout, rule->roles, false, take_byte(maker));
+    unsigned omitted = take_byte(maker);
+    add_fields(&layout, rule->roles, false, omitted);
     if (rule->kind == ACTION_CALL_ENTRY && strstr(name, "map")) {
         add_fields(&layout, &memory_arguments, false, 0);
     }
     struct catalog *catalog = &maker->trace->catalog;
-    return catalog_add_type(catalog, catalog_add_producer(catalog, &source->producer), name,
-                            layout.fields, layout.count);
+    return catalog_add_channel_type(catalog, catalog_add_producer(catalog, &source->producer),
+                                    omitted >> 7, name, layout.fields, layout.count);
 }
 
 static void take_event(struct maker *maker, const struct source *source, unsigned choice,

@@ -2,6 +2,8 @@
 #include "indexer/readers/tracepoint/sandbox.h"
 
 #include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "tests/support/database.h"
@@ -10,6 +12,7 @@
 struct exchange {
     int signal; /* to be raised, or 0 */
     int answers;
+    size_t refused_bytes; /* of an allocation that fails, or 0 */
 };
 
 static bool open_job(void *context, void *shared, int fd)
@@ -22,6 +25,9 @@ static bool count_or_crash(void *context, void *shared)
 {
     struct exchange *exchange = shared;
     exchange->answers = ++*(int *)context;
+    if (exchange->refused_bytes > 0) {
+        memory_failed_in_library(exchange->refused_bytes);
+    }
     return raise(exchange->signal) == 0;
 }
 
@@ -60,6 +66,28 @@ static void a_crash_costs_one_answer(void **state)
     sandbox_stop(&sandbox);
 }
 
+/* The exit status of a program that asks once, and ends with 0 if the answer is a crash. */
+static int status_after_refusing(size_t bytes)
+{
+    pid_t program = fork();
+    if (program == 0) {
+        struct sandbox sandbox = start_counting_from(0);
+        ((struct exchange *)sandbox.shared)->refused_bytes = bytes;
+        _exit(ask(&sandbox, 0) == SANDBOX_CRASHED ? 0 : 2);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(program, &status, 0), program);
+    assert_true(WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+static void only_a_request_past_its_allowance_passes_for_damage(void **state)
+{
+    (void)state;
+    assert_int_equal(status_after_refusing((size_t)600 << 20), 0);
+    assert_int_equal(status_after_refusing(100), 1);
+}
+
 static void one_that_cannot_open_is_gone(void **state)
 {
     (void)state;
@@ -89,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crash_costs_one_answer),
+        cmocka_unit_test(only_a_request_past_its_allowance_passes_for_damage),
         cmocka_unit_test(one_that_cannot_open_is_gone),
         cmocka_unit_test(a_bad_format_in_perf_data_costs_only_its_fields),
     };

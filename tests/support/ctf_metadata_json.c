@@ -149,8 +149,9 @@ void ctf_describe_as_json(const struct ctf_description *trace, struct buffer *ou
     const struct ctf_options *options = &trace->options;
     struct buffer draft = {0};
     put_trace(trace, &draft);
-    buffer_append_string(&draft, FRAGMENT
-                         "{'type':'data-stream-class','id':0,'default-clock-class-id':'monotonic'");
+    buffer_printf(
+        &draft, FRAGMENT "{'type':'data-stream-class','id':%u,'default-clock-class-id':'monotonic'",
+        options->channel_id);
     put_packet_context(options, &draft);
     put_event_header(options->has_compact_headers, &draft);
     if (options->context_count > 0) {
@@ -162,9 +163,9 @@ void ctf_describe_as_json(const struct ctf_description *trace, struct buffer *ou
         const struct ctf_event *event = trace->events.items[i];
         if (event->id != CTF_UNUSED) {
             buffer_printf(&draft,
-                          FRAGMENT "{'type':'event-record-class','data-stream-class-id':0,"
+                          FRAGMENT "{'type':'event-record-class','data-stream-class-id':%u,"
                                    "'id':%" PRIu32 ",'name':'%s'",
-                          event->id, event->name);
+                          options->channel_id, event->id, event->name);
             put_fields(&draft, "payload", event->fields, event->field_count);
             buffer_append_string(&draft, "}\n");
         }

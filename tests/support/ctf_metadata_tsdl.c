@@ -104,13 +104,13 @@ static void put_stream(const struct ctf_options *options, struct buffer *out)
                   " := full_time_t;\n\n",
                   is_compact ? 27 : 32, is_compact ? 1 : 8);
     buffer_printf(out,
-                  "stream {\n\tid = 0;\n\tevent.header := struct {\n"
+                  "stream {\n\tid = %u;\n\tevent.header := struct {\n"
                   "\t\tenum : uint%d_t { compact = 0 ... %u, extended = %u } id;\n"
                   "\t\tvariant <id> {\n"
                   "\t\t\tstruct { short_time_t timestamp; } compact;\n"
                   "\t\t\tstruct { uint32_t id; full_time_t timestamp; } extended;\n"
                   "\t\t} v;\n\t} align(8);\n",
-                  is_compact ? 5 : 16, extended_id - 1, extended_id);
+                  options->channel_id, is_compact ? 5 : 16, extended_id - 1, extended_id);
     buffer_printf(out,
                   "\tpacket.context := struct {\n"
                   "\t\tfull_time_t timestamp_begin;\n\t\tfull_time_t timestamp_end;\n"
@@ -140,7 +140,8 @@ void ctf_describe_as_tsdl(const struct ctf_description *trace, struct buffer *ou
         if (event->id != CTF_UNUSED) {
             buffer_append_string(out, "\nevent {\n\tname = ");
             json_append_string(out, event->name, strlen(event->name));
-            buffer_printf(out, ";\n\tid = %" PRIu32 ";\n\tstream_id = 0;\n", event->id);
+            buffer_printf(out, ";\n\tid = %" PRIu32 ";\n\tstream_id = %u;\n", event->id,
+                          trace->options.channel_id);
             put_fields(out, "fields", event->fields, event->field_count);
             buffer_append_string(out, "};\n");
         }

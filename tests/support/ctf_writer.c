@@ -164,7 +164,7 @@ static void put_packet_header(const struct ctf_writer *writer, struct buffer *ou
     bool is_numbered = ctf_numbers_packets(&writer->trace.options);
     put_integer(writer, out, PACKET_MAGIC, 4);
     buffer_append(out, writer->trace.uuid, CTF_UUID_BYTES);
-    put_integer(writer, out, 0, 4);
+    put_integer(writer, out, writer->trace.options.channel_id, 4);
     if (is_numbered) {
         put_integer(writer, out, cpu, 8);
     }

@@ -67,6 +67,7 @@ struct ctf_options {
     const char *kernel;
     const char *hostname;
     const char *channel;   /* begins the name of each stream file */
+    unsigned channel_id;   /* that of its stream class */
     const char *recording; /* decides the UUID, as the folder does if it is NULL */
     unsigned cpus;
     bool is_big_endian;

@@ -134,10 +134,11 @@ void perf_add_mapping(struct perf_writer *writer, struct perf_moment at, uint64_
     add_with_trailer(writer, PERF_RECORD_MMAP2, id_byte ? 1 << 14 : 0, &body, at);
 }
 
-void perf_add_sched_switch(struct perf_writer *writer, struct perf_moment at, int32_t next_tid)
+static void add_switch(struct perf_writer *writer, enum perf_id id, struct perf_moment at,
+                       int32_t next_tid)
 {
     struct output body = output_of(writer);
-    put(&body, 8, PERF_ID_SWITCH);
+    put(&body, 8, id);
     put_moment(writer, &body, at);
     /* A call chain of one address lies before the payload. */
     put(&body, 8, 1);
@@ -150,6 +151,15 @@ void perf_add_sched_switch(struct perf_writer *writer, struct perf_moment at, in
         put(&body, 4, (uint64_t)fields[i]);
     }
     add_record(writer, PERF_RECORD_SAMPLE, 0, &body);
+}
+
+void perf_add_sched_switch(struct perf_writer *writer, struct perf_moment at, int32_t next_tid)
+{
+    add_switch(writer, PERF_ID_SWITCH, at, next_tid);
+    if (writer->repeats_switches) {
+        at.time++;
+        add_switch(writer, PERF_ID_CLOCK, at, next_tid);
+    }
 }
 
 static void add_name(struct perf_writer *writer, struct perf_moment at, const char *name,
@@ -214,7 +224,7 @@ void perf_add_lost_total(struct perf_writer *writer, uint64_t count)
 static struct output attribute(const struct perf_writer *writer, enum perf_id id)
 {
     struct output out = output_of(writer);
-    bool is_clock = id == PERF_ID_CLOCK;
+    bool is_clock = id == PERF_ID_CLOCK && !writer->repeats_switches;
     uint32_t size = writer->attribute_size ? writer->attribute_size : 128;
     put(&out, 4, is_clock ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT);
     put(&out, 4, size);

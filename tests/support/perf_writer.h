@@ -22,6 +22,7 @@ struct perf_writer {
     int32_t namespace_shift; /* what perf's own ids are less than the tracepoints' */
     uint64_t wall_time;      /* when the clock read 0; or 0 for no clock data */
     const char *more_fields; /* lines for the format of sched_switch, or NULL */
+    bool repeats_switches;   /* the first attribute records them too, in place of the clock */
     /* Of the clock's samples. */
     bool has_chains, lacks_user_chain;
     uint16_t max_frames;

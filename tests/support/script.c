@@ -128,6 +128,8 @@ static void apply_setting(struct script *script, const struct statement *stateme
         options->recording = statement_word(statement, 1);
     } else if (word_is(statement, 0, "@channel")) {
         options->channel = statement_word(statement, 1);
+    } else if (word_is(statement, 0, "@channel_id")) {
+        options->channel_id = (unsigned)statement_integer(statement, 1);
     } else if (word_is(statement, 0, "@cpus")) {
         options->cpus = (unsigned)statement_integer(statement, 1);
     } else if (word_is(statement, 0, "@userspace")) {

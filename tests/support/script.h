@@ -38,7 +38,7 @@
  *
  * Settings
  *     @tracer 2.13.9    @kernel 6.1.0    @host NAME    @channel NAME    @cpus N    @userspace
- *     @context NAME[:TYPE]...            @metadata text|packets|ctf2
+ *     @context NAME[:TYPE]...            @metadata text|packets|ctf2     @channel_id N
  *     @big_endian       @compact_headers @counter_bits 32               @packets_per_file N
  *     @recording NAME   gives the same UUID in any folder
  *     @name TID NAME    what shorthands call the thread from here on, in place of t10 or swapper/0

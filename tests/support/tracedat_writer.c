@@ -219,6 +219,11 @@ static size_t align_to_page(struct writer *writer)
     return writer->out.length;
 }
 
+static unsigned instance_cpu(const struct writer *writer)
+{
+    return writer->form.cpu + !writer->form.instance_shares_cpu;
+}
+
 static size_t put_flyrecord(struct writer *writer, unsigned cpu, bool has_pages)
 {
     put_string(writer, "flyrecord");
@@ -258,7 +263,7 @@ static void put_version_6(struct writer *writer)
     if (writer->form.has_instance) {
         patch(writer, pointer, writer->out.length, 8);
         writer->delay = INSTANCE_DELAY;
-        writer->file.instance_pages = put_flyrecord(writer, writer->form.cpu + 1, true);
+        writer->file.instance_pages = put_flyrecord(writer, instance_cpu(writer), true);
     }
 }
 
@@ -379,7 +384,7 @@ static void put_version_7(struct writer *writer)
         put_buffer_option(writer, "", writer->form.cpu, top);
     }
     if (writer->form.has_instance) {
-        put_buffer_option(writer, "other", writer->form.cpu + 1, instance);
+        put_buffer_option(writer, "other", instance_cpu(writer), instance);
     }
     put_number_option(writer, OPTION_DONE, 0, 8);
     end_section(writer, options);

@@ -12,10 +12,11 @@ struct dat_form {
     int version;
     bool is_big_endian;
     uint8_t long_size;
-    const char *compression; /* of version 7 */
-    uint32_t page_size;      /* 4096 if 0 */
-    unsigned cpu;            /* that of the top buffer; those below it are empty */
-    bool has_instance;       /* on the next CPU */
+    const char *compression;  /* of version 7 */
+    uint32_t page_size;       /* 4096 if 0 */
+    unsigned cpu;             /* that of the top buffer; those below it are empty */
+    bool has_instance;        /* on the next CPU */
+    bool instance_shares_cpu; /* instead */
     bool lacks_top_buffer;
     bool has_endless_event;  /* the second page has a length that leads back to itself */
     const char *hook;        /* libtracecmd crashes on one that it cannot parse */

@@ -47,9 +47,9 @@ const struct event_type *publish_event_class(const bt_event_class *class,
                                              const struct producer *producer,
                                              struct catalog *catalog)
 {
+    const bt_stream_class *channel = bt_event_class_borrow_stream_class_const(class);
     const bt_field_class *parts[] = {
-        bt_stream_class_borrow_event_common_context_field_class_const(
-            bt_event_class_borrow_stream_class_const(class)),
+        bt_stream_class_borrow_event_common_context_field_class_const(channel),
         bt_event_class_borrow_specific_context_field_class_const(class),
         bt_event_class_borrow_payload_field_class_const(class),
     };
@@ -69,7 +69,8 @@ const struct event_type *publish_event_class(const bt_event_class *class,
         buffer_printf(&valid, "event_%" PRIu64, bt_event_class_get_id(class));
     }
     const struct event_type *type =
-        catalog_add_type(catalog, producer, buffer_string(&valid), fields.items, fields.count);
+        catalog_add_channel_type(catalog, producer, bt_stream_class_get_id(channel),
+                                 buffer_string(&valid), fields.items, fields.count);
     buffer_free(&valid);
     free(fields.items);
     return type;

@@ -258,8 +258,8 @@ void ctf_metadata_publish(struct ctf_metadata *metadata, struct catalog *catalog
                     describe_field(&parts[part]->members[k], part + 1 < COUNT_OF(parts));
             }
         }
-        event->type =
-            catalog_add_type(catalog, metadata->producer, event->name, fields.items, fields.count);
+        event->type = catalog_add_channel_type(catalog, metadata->producer, event->stream_class->id,
+                                               event->name, fields.items, fields.count);
         event->type = catalog_type_in_buffers_of(catalog, event->type, vpid);
     }
     free(fields.items);

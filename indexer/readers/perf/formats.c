@@ -75,6 +75,7 @@ struct parsing {
     struct recording *recording;
     struct sandbox sandbox;
     struct tep_handle *parser; /* in the sandbox */
+    ARRAY(uint8_t) uses;       /* by tracepoint: each attribute that records it is a channel */
 };
 
 static bool open_parser(void *context, void *shared, int fd)
@@ -98,7 +99,7 @@ static bool answer(void *context, void *shared)
 }
 
 static struct tracepoint *compile(struct parsing *parsing, const struct format_file *file,
-                                  bool has_chains, struct error *error)
+                                  uint64_t channel, bool has_chains, struct error *error)
 {
     const struct field contexts[] = {
         {"tid", FIELD_INTEGER, true, 32},
@@ -118,7 +119,8 @@ static struct tracepoint *compile(struct parsing *parsing, const struct format_f
     }
     const struct recording *recording = parsing->recording;
     return tracepoint_compile(&exchange->answer, file->system, recording->opening->catalog,
-                              recording->producer, contexts, COUNT_OF(contexts) - !has_chains);
+                              recording->producer, channel, contexts,
+                              COUNT_OF(contexts) - !has_chains);
 }
 
 static bool bind_attribute(struct parsing *parsing, struct attribute *attribute,
@@ -129,10 +131,11 @@ static bool bind_attribute(struct parsing *parsing, struct attribute *attribute,
         return false;
     }
     struct map *known = &parsing->recording->tracepoints;
-    uint64_t key = attribute->config << 1 | attribute_has_chains(attribute);
+    uint64_t channel = (*ARRAY_AT(parsing->uses, attribute->config))++ % CHANNELS;
+    uint64_t key = (attribute->config * CHANNELS + channel) << 1 | attribute_has_chains(attribute);
     struct tracepoint *tracepoint = map_get(known, key);
     if (!tracepoint &&
-        (tracepoint = compile(parsing, file, attribute_has_chains(attribute), error))) {
+        (tracepoint = compile(parsing, file, channel, attribute_has_chains(attribute), error))) {
         map_put(known, key, tracepoint);
     }
     attribute->tracepoint = tracepoint;
@@ -152,6 +155,7 @@ bool perf_compile_formats(struct recording *recording, struct error *error)
         }
     }
     sandbox_stop(&parsing.sandbox);
+    free(parsing.uses.items);
     format_files_free(&recording->tracing.files);
     return ok;
 }

@@ -77,11 +77,11 @@ static void offer(struct ring *ring, const struct dat_entry *entry, const char *
 {
     struct record record = {(const uint8_t *)bytes, entry->length};
     bool is_big_endian = ring->trace->description.is_big_endian;
-    ring->tracepoint =
-        record.length < sizeof(uint16_t)
-            ? NULL
-            : dat_tracepoint(ring->trace, (uint16_t)load_unsigned(record.bytes, sizeof(uint16_t),
-                                                                  is_big_endian));
+    ring->tracepoint = record.length < sizeof(uint16_t)
+                           ? NULL
+                           : dat_tracepoint(ring->trace, ring->buffer->instance,
+                                            (uint16_t)load_unsigned(record.bytes, sizeof(uint16_t),
+                                                                    is_big_endian));
     if (!ring->tracepoint || !tracepoint_fits(ring->tracepoint, record)) {
         damage(ring,
                ring->tracepoint && ring->tracepoint->is_too_large

@@ -11,22 +11,24 @@ static bool recognises(const char *path)
            memcmp(magic, "\027\010\104tracing", sizeof magic) == 0;
 }
 
-const struct tracepoint *dat_tracepoint(struct dat_trace *trace, uint16_t id)
+const struct tracepoint *dat_tracepoint(struct dat_trace *trace, int32_t instance, uint16_t id)
 {
     static const struct field contexts[] = {
         {"tid", FIELD_INTEGER, true, 32},
         {"procname", FIELD_TEXT, true, 0},
         {"flags", FIELD_INTEGER, true, 8},
     };
-    struct tracepoint *tracepoint = map_get(&trace->tracepoints, id);
+    uint64_t channel = (uint32_t)instance % CHANNELS;
+    uint64_t key = channel << 16 | id;
+    struct tracepoint *tracepoint = map_get(&trace->tracepoints, key);
     if (!tracepoint) {
         struct tracepoint_format *format = &trace->exchange->format;
         if (dat_ask(trace, DAT_ASK_FORMAT, id) != SANDBOX_ANSWERED) {
             format->state = FORMAT_DAMAGED;
         }
-        tracepoint = tracepoint_compile(format, NULL, trace->catalog, trace->producer, contexts,
-                                        COUNT_OF(contexts));
-        map_put(&trace->tracepoints, id, tracepoint);
+        tracepoint = tracepoint_compile(format, NULL, trace->catalog, trace->producer, channel,
+                                        contexts, COUNT_OF(contexts));
+        map_put(&trace->tracepoints, key, tracepoint);
     }
     return tracepoint;
 }
@@ -66,7 +68,9 @@ static void describe(struct dat_trace *trace, struct opening *opening)
         .clock_offset = trace->clock.has_date ? (int64_t)trace->clock.offset : 0,
     };
     for (size_t i = 0; i < description->buffer_count; i++) {
-        opening->info.bytes += description->buffers[i].pages * description->buffers[i].page_size;
+        const struct dat_buffer *buffer = &description->buffers[i];
+        opening->info.bytes += buffer->pages * buffer->page_size;
+        opening->info.hides_channels |= buffer->instance != description->buffers[0].instance;
     }
 }
 

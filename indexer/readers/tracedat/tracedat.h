@@ -23,7 +23,7 @@ struct dat_trace {
 
     struct catalog *catalog;
     const struct producer *producer;
-    struct map tracepoints; /* by event id, once an event of it has been met */
+    struct map tracepoints; /* by channel and event id, once an event of it has been met */
 };
 
 /* Starts the sandbox on the file at `location`, and fills in all that comes before `catalog`. */
@@ -31,6 +31,6 @@ bool dat_open(struct dat_trace *trace, struct opening *opening, struct error *er
 
 enum sandbox_outcome dat_ask(struct dat_trace *trace, enum dat_question question, uint64_t subject);
 
-const struct tracepoint *dat_tracepoint(struct dat_trace *trace, uint16_t id);
+const struct tracepoint *dat_tracepoint(struct dat_trace *trace, int32_t instance, uint16_t id);
 
 struct stream *dat_stream_new(struct dat_trace *trace, size_t buffer_index);

@@ -123,7 +123,8 @@ static void compile_fields(struct tracepoint *tracepoint, const struct tracepoin
 
 struct tracepoint *tracepoint_compile(const struct tracepoint_format *format, const char *system,
                                       struct catalog *catalog, const struct producer *producer,
-                                      const struct field *contexts, size_t context_count)
+                                      uint64_t channel, const struct field *contexts,
+                                      size_t context_count)
 {
     struct tracepoint *tracepoint = xcalloc(1, sizeof *tracepoint);
     if (format->state != FORMAT_SOUND || format->field_count > TRACEPOINT_MAX_FIELDS) {
@@ -139,8 +140,8 @@ struct tracepoint *tracepoint_compile(const struct tracepoint_format *format, co
     const char *name = keep_name(&pool, format->name);
     name = system ? pool_adopt(&pool, xasprintf("%s:%s", system, name)) : name;
     tracepoint->is_big_endian = format->is_big_endian;
-    tracepoint->type = catalog_add_type(catalog, producer, name, fields,
-                                        context_count + tracepoint->payload.count);
+    tracepoint->type = catalog_add_channel_type(catalog, producer, channel, name, fields,
+                                                context_count + tracepoint->payload.count);
     pool_free(&pool);
     return tracepoint;
 }

@@ -60,7 +60,8 @@ struct tracepoint {
  */
 struct tracepoint *tracepoint_compile(const struct tracepoint_format *format, const char *system,
                                       struct catalog *catalog, const struct producer *producer,
-                                      const struct field *contexts, size_t context_count);
+                                      uint64_t channel, const struct field *contexts,
+                                      size_t context_count);
 void tracepoint_free(void *tracepoint);
 
 /* The functions below take only a record that fits. */
