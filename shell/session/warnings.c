@@ -4,16 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/sql.h"
 #include "shell/sql/helper_calls.h"
 #include "shell/sql/text_times.h"
 #include "shell/sql/words.h"
 #include "shell/terminal/display.h"
 #include "shell/terminal/message.h"
-
-enum {
-    NS_PER_SECOND = 1000 * 1000 * 1000,
-};
 
 /* What no window narrows. */
 static const struct total {

@@ -7,8 +7,6 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-#define UTF8_BOM "\xef\xbb\xbf"
-
 enum {
     MAX_SCRIPT_BYTES = 16 << 20,
 };
@@ -57,7 +55,7 @@ static bool convert_to_utf8(struct buffer *file, const char *encoding, struct er
 /* Files that were joined have a mark at the start of each. */
 static bool is_mark(const char *at, const struct buffer *before)
 {
-    return starts_with(at, UTF8_BOM) &&
+    return starts_with(at, BYTE_ORDER_MARK) &&
            (before->length == 0 || before->data[before->length - 1] == '\n');
 }
 
