@@ -1,3 +1,5 @@
+#include "indexer/readers/tracedat/tracedat.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -272,6 +274,17 @@ static void the_library_neither_crashes_the_program_nor_prints(void **state)
     assert_null(strstr(formatted("%s%s", run.out, run.err), "possibly truncated"));
 }
 
+static void a_sandbox_that_is_gone_does_not_pass_for_a_damaged_format(void **state)
+{
+    (void)state;
+    static struct dat_exchange exchange;
+    struct dat_trace *trace = xcalloc(1, sizeof *trace);
+    trace->exchange = &exchange;
+    trace->sandbox.crashes = SANDBOX_MAX_CRASHES;
+    assert_null(dat_tracepoint(trace, 0, 1));
+    free(trace);
+}
+
 static void what_cannot_be_read_is_named(void **state)
 {
     (void)state;
@@ -313,6 +326,7 @@ int main(void)
         cmocka_unit_test(a_damaged_section_leaves_the_events),
         cmocka_unit_test(an_endless_loop_in_the_library_costs_one_page),
         cmocka_unit_test(the_library_neither_crashes_the_program_nor_prints),
+        cmocka_unit_test(a_sandbox_that_is_gone_does_not_pass_for_a_damaged_format),
         cmocka_unit_test(what_cannot_be_read_is_named),
         cmocka_unit_test(any_damage_is_survived),
     };

@@ -45,6 +45,12 @@ static void damage(struct ring *ring, const char *what, uint64_t page)
     stream_damage(&ring->stream, detail.message);
 }
 
+static bool explain_end(const struct ring *ring, struct error *error)
+{
+    sandbox_explain_end(&ring->trace->sandbox, "libtracecmd", error);
+    return error_wrap(error, "cannot read %s", ring->stream.name);
+}
+
 static bool load_entries(struct ring *ring, struct error *error)
 {
     struct dat_trace *trace = ring->trace;
@@ -54,8 +60,7 @@ static bool load_entries(struct ring *ring, struct error *error)
         dat_ask(trace, DAT_ASK_ENTRIES, (uint64_t)(ring->buffer - trace->description.buffers));
     size_t length = exchange->entry_bytes;
     if (outcome == SANDBOX_GONE || length > sizeof exchange->entries) {
-        sandbox_explain_end(&trace->sandbox, "libtracecmd", error);
-        return error_wrap(error, "cannot read %s", ring->stream.name);
+        return explain_end(ring, error);
     }
     ring->entries.length = 0;
     ring->taken = 0;
@@ -73,35 +78,41 @@ static void pass_crash(struct ring *ring)
         ring->trace->sandbox.crashes > MAX_CRASHES ? ring->buffer->pages : ring->next_page + 1;
 }
 
-static void offer(struct ring *ring, const struct dat_entry *entry, const char *bytes)
+static bool offer(struct ring *ring, const struct dat_entry *entry, const char *bytes,
+                  struct error *error)
 {
     struct record record = {(const uint8_t *)bytes, entry->length};
-    bool is_big_endian = ring->trace->description.is_big_endian;
-    ring->tracepoint = record.length < sizeof(uint16_t)
-                           ? NULL
-                           : dat_tracepoint(ring->trace, ring->buffer->instance,
-                                            (uint16_t)load_unsigned(record.bytes, sizeof(uint16_t),
-                                                                    is_big_endian));
+    ring->tracepoint = NULL;
+    if (record.length >= sizeof(uint16_t)) {
+        uint64_t id =
+            load_unsigned(record.bytes, sizeof(uint16_t), ring->trace->description.is_big_endian);
+        ring->tracepoint = dat_tracepoint(ring->trace, ring->buffer->instance, (uint16_t)id);
+        if (!ring->tracepoint) {
+            return explain_end(ring, error);
+        }
+    }
     if (!ring->tracepoint || !tracepoint_fits(ring->tracepoint, record)) {
         damage(ring,
                ring->tracepoint && ring->tracepoint->is_too_large
                    ? "an event's format is " FORMAT_LIMITS
                    : "an event fits no format in the file",
                entry->page);
-        return;
+        return true;
     }
     ring->record = record;
     ring->thread_name = (struct text){bytes + entry->length, entry->name_length};
     stream_resume(&ring->stream, (int64_t)entry->ts);
     stream_found_event(&ring->stream, (int64_t)entry->ts);
+    return true;
 }
 
-static void follow(struct ring *ring, const struct dat_entry *entry, const char *bytes)
+static bool follow(struct ring *ring, const struct dat_entry *entry, const char *bytes,
+                   struct error *error)
 {
     if (entry->ts >= DAT_MAX_TIME) {
         damage(ring, "a time is impossible", entry->page);
     } else if (entry->kind == DAT_EVENT) {
-        offer(ring, entry, bytes);
+        return offer(ring, entry, bytes, error);
     } else if (entry->kind == DAT_LOSS) {
         bool is_counted = entry->number > 0 && entry->number <= UINT32_MAX;
         stream_lose_events(&ring->stream, (int64_t)entry->ts,
@@ -115,9 +126,10 @@ static void follow(struct ring *ring, const struct dat_entry *entry, const char 
                                               : "a page is damaged",
                entry->page);
     }
+    return true;
 }
 
-static void take_entry(struct ring *ring)
+static bool take_entry(struct ring *ring, struct error *error)
 {
     const char *at = ring->entries.data + ring->taken;
     size_t left = ring->entries.length - ring->taken;
@@ -127,27 +139,28 @@ static void take_entry(struct ring *ring)
     if (size > left) {
         ring->taken = ring->entries.length;
         ring->has_crashed = true;
-        return;
+        return true;
     }
     ring->taken += size;
-    follow(ring, &entry, at + sizeof entry);
+    return follow(ring, &entry, at + sizeof entry, error);
 }
 
 static bool advance(struct stream *stream, struct error *error)
 {
     struct ring *ring = (struct ring *)stream;
-    while (!stream->has_event && !stream->has_ended && !stream_is_backed_up(stream)) {
+    bool ok = true;
+    while (ok && !stream->has_event && !stream->has_ended && !stream_is_backed_up(stream)) {
         if (ring->taken < ring->entries.length) {
-            take_entry(ring);
+            ok = take_entry(ring, error);
         } else if (ring->has_crashed) {
             pass_crash(ring);
         } else if (ring->next_page >= ring->buffer->pages) {
             stream_finish(stream);
-        } else if (!load_entries(ring, error)) {
-            return false;
+        } else {
+            ok = load_entries(ring, error);
         }
     }
-    return true;
+    return ok;
 }
 
 static bool give_event(struct stream *stream, struct event_batch *batch, struct error *error)

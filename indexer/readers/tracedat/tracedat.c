@@ -23,7 +23,11 @@ const struct tracepoint *dat_tracepoint(struct dat_trace *trace, int32_t instanc
     struct tracepoint *tracepoint = map_get(&trace->tracepoints, key);
     if (!tracepoint) {
         struct tracepoint_format *format = &trace->exchange->format;
-        if (dat_ask(trace, DAT_ASK_FORMAT, id) != SANDBOX_ANSWERED) {
+        enum sandbox_outcome outcome = dat_ask(trace, DAT_ASK_FORMAT, id);
+        if (outcome == SANDBOX_GONE) {
+            return NULL;
+        }
+        if (outcome == SANDBOX_CRASHED) {
             format->state = FORMAT_DAMAGED;
         }
         tracepoint = tracepoint_compile(format, NULL, trace->catalog, trace->producer, channel,

@@ -31,6 +31,7 @@ bool dat_open(struct dat_trace *trace, struct opening *opening, struct error *er
 
 enum sandbox_outcome dat_ask(struct dat_trace *trace, enum dat_question question, uint64_t subject);
 
+/* NULL if the sandbox is gone. */
 const struct tracepoint *dat_tracepoint(struct dat_trace *trace, int32_t instance, uint16_t id);
 
 struct stream *dat_stream_new(struct dat_trace *trace, size_t buffer_index);
