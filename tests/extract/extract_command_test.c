@@ -1,9 +1,12 @@
 #include <dirent.h>
+#include <limits.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/sql.h"
+#include "common/text.h"
+#include "shell/extract/extract.h"
 #include "tests/support/extracts.h"
 #include "tests/support/scene.h"
 
@@ -171,6 +174,39 @@ static void a_refusal_leaves_nothing_behind(void **state)
     assert_int_equal(files_in(folder), 0);
 }
 
+/* A connection has read its schema long before, so no damage to a file fails just this look-up. */
+static int spoil_look_up(unsigned event, void *db, void *statement, void *detail)
+{
+    (void)detail;
+    const char *sql = sqlite3_sql(statement);
+    if (sql && starts_with(sql, "SELECT sql FROM main.sqlite_schema")) {
+        sqlite3_limit(db, SQLITE_LIMIT_LENGTH, event == SQLITE_TRACE_STMT ? 1 : INT_MAX);
+    }
+    return 0;
+}
+
+static int watch_connection(sqlite3 *db, char **message, const struct sqlite3_api_routines *api)
+{
+    (void)message;
+    (void)api;
+    return sqlite3_trace_v2(db, SQLITE_TRACE_STMT | SQLITE_TRACE_PROFILE, spoil_look_up, db);
+}
+
+/* Without its comment, a column of JSON would pass for text. */
+static void comments_that_cannot_be_read_are_an_error(void **state)
+{
+    (void)state;
+    const char *input = index_script("0 cpu0 app:event_with_a_long_name list=[1,2]")->path;
+    const char *out = scratch_path("uncommented.db");
+    write_test_file(out, "", 0);
+    struct error error;
+    assert_int_equal(sqlite3_auto_extension((void (*)(void))watch_connection), SQLITE_OK);
+    bool done = extract_into(&(struct extract_request){.input = input}, out, &error);
+    sqlite3_cancel_auto_extension((void (*)(void))watch_connection);
+    assert_false(done);
+    expect_contains(error.message, "in event_app_event_with_a_long_name: string or blob too big");
+}
+
 static void only_force_replaces_and_never_the_input(void **state)
 {
     (void)state;
@@ -198,6 +234,7 @@ int main(void)
         cmocka_unit_test(a_gzipped_extract_is_read_like_any_other),
         cmocka_unit_test(none_of_the_input_s_sql_is_carried_over),
         cmocka_unit_test(a_refusal_leaves_nothing_behind),
+        cmocka_unit_test(comments_that_cannot_be_read_are_an_error),
         cmocka_unit_test(only_force_replaces_and_never_the_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -55,6 +55,25 @@ static void it_greets_answers_and_outlives_errors(void **state)
     assert_int_equal(console_close(console), 0);
 }
 
+static void a_greeting_that_cannot_read_the_losses_says_so(void **state)
+{
+    (void)state;
+    /* The first fails to compile, and the second at its first row. */
+    static const char *const edits[] = {
+        "DROP TABLE data_issues",
+        "DROP TABLE data_issues; CREATE VIEW data_issues AS SELECT 'lost_events' AS kind"
+        " WHERE abs(-9223372036854775807 - 1)",
+    };
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        const char *damaged = sample_database(formatted("damaged-%zu.db", i), edits[i]);
+        struct console *console = console_start(200, "shell", damaged);
+        expect_contains(console_await(console, PROMPT),
+                        "cannot tell whether data was lost or left out: ");
+        assert_string_equal(enter(console, "SELECT 2 AS a;"), "a\n-\n2\n" PROMPT);
+        leave(console);
+    }
+}
+
 static void a_statement_runs_to_its_semicolon(void **state)
 {
     (void)state;
@@ -235,6 +254,7 @@ int main(void)
                                    "CREATE TABLE \"odd_\033]0;title\a\" (a)");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_greets_answers_and_outlives_errors),
+        cmocka_unit_test(a_greeting_that_cannot_read_the_losses_says_so),
         cmocka_unit_test(a_statement_runs_to_its_semicolon),
         cmocka_unit_test(utf8_is_typed_and_erased_by_character),
         cmocka_unit_test(history_is_private_and_outlasts_the_run),
