@@ -161,4 +161,5 @@ const struct generator cpu_usage_generator = {
     .begin = begin_usage,
     .next = next_usage,
     .end = end_usage,
+    .is_sorted = true,
 };

@@ -146,6 +146,10 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *info)
             info->estimatedRows = 100;
         }
     }
+    /* With no sort in between, a LIMIT ends the work too. */
+    info->orderByConsumed = function->generator && function->generator->is_sorted &&
+                            info->nOrderBy == 1 && info->aOrderBy[0].iColumn == 0 &&
+                            !info->aOrderBy[0].desc;
     info->idxStr = sqlite3_mprintf("%llx", (unsigned long long)info->colUsed);
     info->needToFreeIdxStr = 1;
     return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;

@@ -33,6 +33,7 @@ struct generator {
     void (*end)(void *state);
     /* In place of `begin`, if its one argument is text. */
     void *(*begin_with_text)(struct helpers *helpers, sqlite3_value *text, struct error *error);
+    bool is_sorted; /* by its first column */
 };
 
 struct table_function {

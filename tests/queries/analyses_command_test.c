@@ -106,6 +106,17 @@ static void the_default_bucket_is_round(void **state)
     expect_contains(printed_rows(run_scene("cpu_over_time")), "0|5000000|0|50.0; 5000000|");
 }
 
+static void buckets_past_the_limit_are_never_worked_out(void **state)
+{
+    (void)state;
+    const struct setting capped = {.is_capped = true};
+    const char *path = index_script("0 cpu0 sw 0>10; 1000000000000 cpu0 sw 10>0")->path;
+    struct outcome run = tracelite_with(capped, "run", path, "cpu_over_time", "width=1", "limit=2");
+    assert_string_equal(printed_rows(run), "0|1|0|100.0; 1|1|0|100.0");
+    run = tracelite("query", path, "SELECT ts FROM cpu_usage('600s') ORDER BY ts DESC");
+    expect_output(run, "ts\n600000000000\n0\n");
+}
+
 static void a_narrow_terminal_is_told_which_columns_it_lacks(void **state)
 {
     (void)state;
@@ -128,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_reused_tid_is_told_apart_by_the_window_or_the_id),
         cmocka_unit_test(bars_fill_the_room_in_the_characters_of_the_locale),
         cmocka_unit_test(the_default_bucket_is_round),
+        cmocka_unit_test(buckets_past_the_limit_are_never_worked_out),
         cmocka_unit_test(a_narrow_terminal_is_told_which_columns_it_lacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
