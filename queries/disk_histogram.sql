@@ -6,6 +6,7 @@
  * needs: block_io
  * param: device text, only this disk, such as sda or 8:0
  * param: operation text, only read, write, flush, discard or other
+ * choices: operation read write flush discard other
  * bars: requests
  */
 WITH RECURSIVE

@@ -7,6 +7,7 @@
  * param: name text, only this module
  * param: action text, only load, unload, request, get or put
  * param: limit rows = 1000, the most rows to show
+ * choices: action load unload request get put
  */
 SELECT ts, action, name, refcount, tid, thread_name
 FROM modules_in(window_start(), window_end())

@@ -10,6 +10,7 @@
  * param: pid pid, only this process
  * param: state text, only this state, such as blocked or runnable
  * param: limit rows = 20, the most rows to show
+ * choices: state runnable sleeping blocked stopped unknown
  * bars: total_dur
  * spare: max_dur
  */

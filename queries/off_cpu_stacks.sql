@@ -11,6 +11,7 @@
  * param: pid pid, only this process
  * param: frames integer = 6, the most frames to show of the kernel and of the program; 0 for all
  * param: limit rows = 20, the most rows to show
+ * choices: state runnable sleeping blocked stopped unknown
  * spare: times pid max_dur lost_dur stack_id
  */
 WITH longest AS MATERIALIZED (

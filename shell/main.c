@@ -103,6 +103,8 @@ static enum exit_status start_command(const struct command *command, const char 
         } else if (check_argument_count(command, &line.arguments, error)) {
             status = command->run(settings, &line.arguments, error);
         }
+    } else if (line.unknown_name.data && command->explain_option) {
+        command->explain_option(line.unknown_name, error);
     }
     if (status == EXIT_WRONG_USAGE) {
         point_to_help(command->name, error);

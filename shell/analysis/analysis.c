@@ -115,11 +115,33 @@ void analysis_append_help(struct buffer *out, const struct analysis *analysis, s
     }
 }
 
+/* Says what the number is instead, where that is plain. */
+static bool refuse_subject(sqlite3 *connection, enum parameter_type type, int64_t number,
+                           struct error *error)
+{
+    if (type == PARAMETER_PID) {
+        error_set(error, "no process in this trace has the pid %lld", (long long)number);
+    } else {
+        error_set(error, "no thread in this trace has the %s %lld",
+                  type == PARAMETER_TID ? "tid" : "id", (long long)number);
+    }
+    struct error ignored;
+    int64_t other = 0;
+    sql_integer(connection, &other, &ignored, "SELECT max(%s) FROM main.threads WHERE tid = %lld",
+                type == PARAMETER_PID ? "pid" : "tid", (long long)number);
+    if (other && type == PARAMETER_PID) {
+        error_set(error, "%s; it is the tid of a thread in pid %lld", error->message,
+                  (long long)other);
+    } else if (other) {
+        error_set(error, "%s; did you mean tid=%lld?", error->message, (long long)other);
+    }
+    return false;
+}
+
 /* A number that names nobody is a mistake, and one that names several may be. */
 static bool check_subject(struct session *session, enum parameter_type type, int64_t number,
                           struct error *error)
 {
-    const char *noun = type == PARAMETER_PID ? "process" : "thread";
     const char *table = type == PARAMETER_PID ? "processes" : "threads";
     const char *column = type == PARAMETER_PID ? "pid" : type == PARAMETER_TID ? "tid" : "id";
     sqlite3_stmt *found =
@@ -128,10 +150,10 @@ static bool check_subject(struct session *session, enum parameter_type type, int
                     " iif(start_ts >= window_end() OR end_ts < window_start(), NULL, id) AS live_id"
                     " FROM main.%s WHERE %s = %lld)",
                     table, column, (long long)number);
-    bool exists =
-        found && (sqlite3_step(found) == SQLITE_ROW || sql_error(session->connection, error)) &&
-        (sqlite3_column_int64(found, 0) > 0 ||
-         error_set(error, "no %s in this trace has the %s %lld", noun, column, (long long)number));
+    bool exists = found &&
+                  (sqlite3_step(found) == SQLITE_ROW || sql_error(session->connection, error)) &&
+                  (sqlite3_column_int64(found, 0) > 0 ||
+                   refuse_subject(session->connection, type, number, error));
     if (exists && sqlite3_column_int64(found, 1) > 1) {
         print_message("warning: the answer covers all %s %s with the %s %lld, whose ids are %.200s",
                       sql_text(found, 1), table, column, (long long)number, sql_text(found, 2));
@@ -197,6 +219,23 @@ static const char *searched_part(struct session *session)
     return is_whole ? "this trace" : "the part of the trace that this file keeps";
 }
 
+/* A filter is as likely a cause as the trace, so each is named. */
+static void report_nothing(struct session *session, const struct request *request)
+{
+    struct buffer filters = {0};
+    for (size_t i = 0; i < request->analysis->parameters.count; i++) {
+        const struct analysis_parameter *parameter = &request->analysis->parameters.items[i];
+        if (request->values[i].text && !parameter->default_value &&
+            parameter->type != PARAMETER_DURATION) {
+            buffer_printf(&filters, "%s %s=%s", filters.length ? "" : " with", parameter->name,
+                          request->values[i].text);
+        }
+    }
+    print_message("%s found nothing%s in %s, though its events were recorded",
+                  request->analysis->name, buffer_string(&filters), searched_part(session));
+    buffer_free(&filters);
+}
+
 static bool run_request(struct session *session, struct request *request, struct output *output,
                         struct error *error)
 {
@@ -211,8 +250,7 @@ static bool run_request(struct session *session, struct request *request, struct
         warnings_check_whole(&session->warnings);
     }
     if (is_done && presentation.row_count == 0) {
-        print_message("%s found nothing in %s, though its events were recorded",
-                      request->analysis->name, searched_part(session));
+        report_nothing(session, request);
     } else if (is_done) {
         report_omissions(&presentation);
     }

@@ -51,15 +51,26 @@ static bool is_text(const struct analysis_parameter *parameter)
            parameter->type == PARAMETER_FUNCTION;
 }
 
+/* As for `query`, single quotes around a value are not part of it. */
+static struct text unquoted(const char *text)
+{
+    size_t length = strlen(text);
+    size_t quotes = length >= 2 && text[0] == '\'' && text[length - 1] == '\'';
+    return (struct text){text + quotes, length - 2 * quotes};
+}
+
 static bool check_choice(const struct analysis_parameter *parameter, const char *text,
                          struct error *error)
 {
     error_set(error, "the parameter %s takes", parameter->name);
+    struct text given = unquoted(text);
     for (size_t i = 0; i < parameter->choices.count; i++) {
-        if (strcmp(text, parameter->choices.items[i]) == 0) {
+        const char *choice = parameter->choices.items[i];
+        if (strlen(choice) == given.length && starts_with(given.data, choice)) {
             return true;
         }
-        error_set(error, "%s%s %s", error->message, i ? " or" : "", parameter->choices.items[i]);
+        const char *joint = i + 1 < parameter->choices.count ? "," : " or";
+        error_set(error, "%s%s %s", error->message, i ? joint : "", choice);
     }
     return error_set(error, "%s, not '%s'", error->message, text);
 }
@@ -143,14 +154,11 @@ bool request_is_complete(const struct request *request, struct error *error)
                      is_text(&request->analysis->parameters.items[first]) ? "main" : "1042");
 }
 
-/* As for `query`, single quotes around a value are not part of it. */
-static void append_string_literal(struct buffer *out, const char *text)
+static void append_string_literal(struct buffer *out, struct text text)
 {
-    size_t length = strlen(text);
-    size_t quotes = length >= 2 && text[0] == '\'' && text[length - 1] == '\'';
     buffer_append_char(out, '\'');
-    for (size_t i = quotes; i < length - quotes; i++) {
-        append_repeated(out, text[i], text[i] == '\'' ? 2 : 1);
+    for (size_t i = 0; i < text.length; i++) {
+        append_repeated(out, text.data[i], text.data[i] == '\'' ? 2 : 1);
     }
     buffer_append_char(out, '\'');
 }
@@ -161,7 +169,7 @@ static void append_value(struct buffer *out, const struct request *request,
     if (!value->text) {
         buffer_append_string(out, "NULL");
     } else if (is_text(&request->analysis->parameters.items[value - request->values])) {
-        append_string_literal(out, value->text);
+        append_string_literal(out, unquoted(value->text));
     } else {
         buffer_append_integer(out, value->number);
     }

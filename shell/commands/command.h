@@ -24,6 +24,9 @@ struct command {
 
     /* Appends help on what the arguments name, in place of the command's own. May be NULL. */
     bool (*explain)(struct buffer *out, const word_list *arguments);
+
+    /* May put a better message in `error` for the unknown option --NAME. May be NULL. */
+    void (*explain_option)(struct text name, struct error *error);
 };
 
 extern const struct command extract_command;

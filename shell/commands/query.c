@@ -7,6 +7,7 @@
 #include "shell/commands/usage.h"
 #include "shell/session/runner.h"
 #include "shell/sql/parameters.h"
+#include "shell/sql/words.h"
 
 struct query_settings {
     const char *file;
@@ -60,6 +61,13 @@ static bool check_usage(const char *file, const char *argument, struct error *er
            error_set(error, "%s is a file, not SQL; did you mean -f %s?", argument, argument);
 }
 
+static bool check_quoted(const word_list *arguments, struct error *error)
+{
+    static const char *const openings[] = {"SELECT", "WITH", NULL};
+    return arguments->count <= 2 || !word_is_listed(text_of(arguments->items[1]), openings) ||
+           error_set(error, "the SQL is one argument, so put it in quotes");
+}
+
 static enum exit_status query_each(const struct query_settings *settings,
                                    const word_list *arguments, struct error *error)
 {
@@ -88,7 +96,8 @@ static enum exit_status run_query(const void *given, const word_list *arguments,
         return EXIT_WRONG_USAGE;
     }
     const char *argument = arguments->count > 1 ? arguments->items[1] : NULL;
-    if (!each_check_unused(&settings->each, &query_command, arguments, error) ||
+    if (!check_quoted(arguments, error) ||
+        !each_check_unused(&settings->each, &query_command, arguments, error) ||
         !check_database_first("query", arguments, error) ||
         !check_usage(settings->file, argument, error)) {
         return EXIT_WRONG_USAGE;

@@ -6,6 +6,7 @@
 #include "shell/commands/each_options.h"
 #include "shell/commands/usage.h"
 #include "shell/sql/parameters.h"
+#include "shell/sql/words.h"
 
 struct run_settings {
     const char *limit;
@@ -41,6 +42,9 @@ static bool check_request(const struct run_settings *settings, const char *name,
     struct request request;
     bool is_usable = request_parse(&request, name, &settings->parameters, error) &&
                      (settings->shows_sql || request_is_complete(&request, error));
+    if (!is_usable && request.analysis && error->message[strlen(error->message) - 1] != '?') {
+        error_set(error, "%s; see 'tracelite run %s --help'", error->message, name);
+    }
     request_free(&request);
     return is_usable;
 }
@@ -95,6 +99,15 @@ static enum exit_status run_each(const struct run_settings *settings, const word
     return done ? EXIT_DONE : EXIT_FAILED;
 }
 
+/* A word after the analysis that is no file is a value without its name. */
+static bool check_bare_value(const word_list *arguments, struct error *error)
+{
+    return arguments->count <= 2 || !is_analysis(arguments->items[1]) ||
+           access(arguments->items[2], F_OK) == 0 ||
+           error_set(error, "expected NAME=VALUE, not '%s'; see 'tracelite run %s --help'",
+                     arguments->items[2], arguments->items[1]);
+}
+
 static enum exit_status run_one(const struct run_settings *settings, const word_list *arguments,
                                 struct error *error)
 {
@@ -104,7 +117,8 @@ static enum exit_status run_one(const struct run_settings *settings, const word_
         name = path;
         path = NULL;
     }
-    if (!each_check_unused(&settings->each, &run_command, arguments, error) ||
+    if (!check_bare_value(arguments, error) ||
+        !each_check_unused(&settings->each, &run_command, arguments, error) ||
         !check_database_first("run", arguments, error) ||
         !check_usage(settings, path, name, error)) {
         return EXIT_WRONG_USAGE;
@@ -166,6 +180,21 @@ static bool explain_analysis(struct buffer *out, const word_list *arguments)
     return false;
 }
 
+static void explain_option(struct text name, struct error *error)
+{
+    const struct analysis *analysis;
+    for (size_t i = 0; (analysis = analysis_at(i)); i++) {
+        for (size_t j = 0; j < analysis->parameters.count; j++) {
+            const char *parameter = analysis->parameters.items[j].name;
+            if (same_word(name, text_of(parameter))) {
+                error_set(error, "unknown option --%s; a parameter has no dashes, as in %s=VALUE",
+                          parameter, parameter);
+                return;
+            }
+        }
+    }
+}
+
 const struct command run_command = {
     .name = "run",
     .arguments = "[FILE.db [ANALYSIS [NAME=VALUE]...]]",
@@ -188,4 +217,5 @@ const struct command run_command = {
     .settings_size = sizeof(struct run_settings),
     .run = run_run,
     .explain = explain_analysis,
+    .explain_option = explain_option,
 };

@@ -117,6 +117,14 @@ static bool refuse_unknown(const struct syntax *syntax, const char *word, struct
     if (access(word, F_OK) == 0) {
         return error_set(error, "%s; did you mean the file ./%s?", error->message, word);
     }
+    for (size_t i = 0; (option = options_at(syntax, i)); i++) {
+        for (const char *const *choice = option->choices; choice && *choice; choice++) {
+            if (strcmp(name, *choice) == 0) {
+                return error_set(error, "%s; did you mean --%s %s?", error->message, option->name,
+                                 name);
+            }
+        }
+    }
     suggestion_add_to(&suggestion, "--", error);
     return false;
 }
@@ -218,6 +226,7 @@ bool options_parse(const struct syntax *syntax, const char *const *words, void *
         } else if (names_option(&parts, &help_option)) {
             line->wants_help = true;
         } else {
+            line->unknown_name = parts.is_long ? parts.name : line->unknown_name;
             return refuse_unknown(syntax, *words, error);
         }
     }

@@ -9,6 +9,7 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 typedef ARRAY(const char *) word_list;
 
@@ -55,6 +56,7 @@ struct syntax {
 struct command_line {
     word_list arguments;
     bool wants_help;
+    struct text unknown_name; /* of the long option that was refused, if one was */
 };
 
 /*

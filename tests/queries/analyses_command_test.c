@@ -29,7 +29,13 @@ static void a_mistake_gets_one_clear_line(void **state)
     expect_failure(run_scene("why"), 2, "why needs the parameter tid or thread");
     expect_failure(run_scene("why", "--param=tid=20", "--param=thread=1"), 2, "takes only");
     expect_failure(run_scene("why", "--param=tid=99"), 1, "no thread in this trace has the tid 99");
-    expect_failure(run_scene("syscalls", "--param=pid=21"), 1, "no process in this trace");
+    expect_failure(run_scene("syscalls", "pid=99"), 1, "no process in this trace has the pid 99\n");
+    expect_failure(run_scene("syscalls", "pid=21"), 1, "it is the tid of a thread in pid 20");
+    expect_failure(run_scene("why", "thread=21"), 1, "has the id 21; did you mean tid=21?");
+    expect_failure(run_scene("off_cpu", "state=D"), 2, "blocked, stopped or unknown, not 'D'");
+    expect_failure(run_scene("off_cpu_stacks", "state=running"), 2, "state takes runnable, ");
+    expect_failure(run_scene("modules", "action=loaded"), 2, "action takes load, ");
+    expect_failure(run_scene("disk_histogram", "operation=R"), 2, "operation takes read, ");
     expect_failure(run_scene("--show-sql"), 2, "need an analysis");
     expect_failure(tracelite("run", "wakers"), 2, "needs a database");
     expect_failure(tracelite("run", "wakers", scene()->path), 2, "the database comes first");
@@ -54,6 +60,8 @@ static void an_empty_answer_says_so(void **state)
     assert_int_equal(run.status, 0);
     assert_string_equal(run.out, "[]\n");
     expect_contains(run.err, "found nothing in this window, though its events were recorded");
+    expect_contains(run_scene("file_io", "path=data", "pid=20", "limit=5").err,
+                    "found nothing with path=data pid=20 in this trace");
     struct db *cut =
         index_script("0 cpu0 mark; 5 cpu0 module_load name=a; 9 cpu0 mark;", .to = "4");
     expect_contains(tracelite("run", cut->path, "modules").err, "that this file keeps");
@@ -64,6 +72,7 @@ static void a_text_parameter_stays_text(void **state)
     (void)state;
     assert_string_equal(printed_rows(run_scene("modules", "--param", "name=x' OR 'a'='a")), "");
     expect_contains(run_scene("modules", "--param", "name='vfat'").out, "load,vfat");
+    expect_contains(run_scene("modules", "action='load'").out, "load,vfat");
 }
 
 static void a_reused_tid_is_told_apart_by_the_window_or_the_id(void **state)

@@ -149,7 +149,7 @@ static void wrong_usage_exits_with_2(void **state)
     expect_failure(tracelite("--verison"), 2, "did you mean --version?");
     expect_failure(tracelite("query"), 2, "see 'tracelite query --help'");
     expect_failure(tracelite("query", path), 2, "needs SQL");
-    expect_failure(tracelite("query", path, "SELECT", "1"), 2, "unexpected argument '1'");
+    expect_failure(tracelite("query", path, "SELECT 2", "1"), 2, "unexpected argument '1'");
     expect_failure(tracelite("query", path, "SELECT 1", "-f", "q.sql"), 2, "not both");
     expect_failure(tracelite("query", path, "SELECT 1", "--format", "xml"), 2, "not 'xml'");
 }

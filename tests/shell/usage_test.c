@@ -33,7 +33,12 @@ static void a_slip_is_named_with_its_cure(void **state)
         {{"query", "--each", "t.db", "SELECT 1", "--save", "-"}, "cannot go to standard output"},
         {{"report", "t.db", "r.html"}, "takes FILE.db -o REPORT.html"},
         {{"report", "t.db", "-o", "r.txt"}, "--format"},
+        {{"query", "t.db", "select", "1"}, "put it in quotes"},
+        {{"query", "t.db", "SELECT 1", "--json"}, "did you mean --format json?"},
         {{"run", "t.db", "tid=1"}, "need an analysis"},
+        {{"run", "t.db", "why"}, "; see 'tracelite run why --help'\n"},
+        {{"run", "t.db", "why", "1062"}, "expected NAME=VALUE, not '1062'"},
+        {{"run", "t.db", "why", "--tid", "1062"}, "as in tid=VALUE"},
         {{"run", "t.db", "wakers", "--limit", "0"}, "a number from 1, or all"},
         {{"diff", "t.db", "t.db", "--limit", "0"}, "a number from 1, or all"},
     };
