@@ -156,16 +156,30 @@ static void check_losses(struct warnings *warnings, const char *subject, int64_t
     finish_check(warnings, row, &failure);
 }
 
+/* Whether a number, read as seconds, would be within the trace. */
+static bool could_be_seconds(struct warnings *warnings, const char *number)
+{
+    const struct coverage *kept =
+        number[strspn(number, "0123456789.")] || !strpbrk(number, "123456789")
+            ? NULL
+            : read_coverage(warnings);
+    return kept && strtoll(number, NULL, 10) <= kept->span.dur / NS_PER_SECOND;
+}
+
 void warnings_check_unit(struct warnings *warnings, const char *time)
 {
-    const struct coverage *kept = time ? read_coverage(warnings) : NULL;
-    if (!kept || time[strspn(time, "-0123456789")]) {
-        return;
-    }
-    long long number = strtoll(time + (*time == '-'), NULL, 10);
-    if (number > 0 && number <= kept->span.dur / NS_PER_SECOND) {
+    if (time && could_be_seconds(warnings, time + (*time == '-'))) {
         warn(warnings, "the time %s is in nanoseconds; for seconds, write %ss", time, time);
     }
+}
+
+static void check_literal_unit(struct warnings *warnings, struct text literal)
+{
+    char *time = xstrndup(literal.data, literal.length);
+    if (could_be_seconds(warnings, time)) {
+        warn(warnings, "the time %s is in nanoseconds; for seconds, write '%ss'", time, time);
+    }
+    free(time);
 }
 
 void warnings_check_window(struct warnings *warnings)
@@ -196,6 +210,8 @@ static void check_helper_calls(struct warnings *warnings, const char *sql,
     bool has_window = helpers_get_window(warnings->helpers, &from_ts, &to_ts);
     for (struct helper_call call;
          helper_call_next(warnings->connection, &sql, parameters, &call);) {
+        check_literal_unit(warnings, call.literals[0]);
+        check_literal_unit(warnings, call.literals[1]);
         /* The window had its own warnings when it was set. */
         bool is_in_window = has_window && call.from_ts >= from_ts && call.to_ts <= to_ts;
         if (!is_in_window && call.from_ts < call.to_ts) {
@@ -208,7 +224,13 @@ static void check_helper_calls(struct warnings *warnings, const char *sql,
 static void check_text_times(struct warnings *warnings, const char *sql,
                              const word_list *parameters)
 {
-    for (struct text_time found; text_time_next(&sql, parameters, &found);) {
+    struct text_time_search search = {sql, .next = sql, .parameters = parameters};
+    for (struct text_time found; text_time_next(&search, &found);) {
+        if (found.is_decimal) {
+            warn(warnings, "%.*s is in nanoseconds, and so is %s; for seconds, write sec(%s)",
+                 (int)found.column.length, found.column.data, found.time, found.time);
+            continue;
+        }
         int64_t ns;
         struct error not_a_length;
         bool is_length =

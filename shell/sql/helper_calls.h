@@ -8,6 +8,7 @@
 struct helper_call {
     int64_t from_ts;
     int64_t to_ts;
+    struct text literals[2]; /* each as it was written; empty for a longer expression */
 };
 
 /*

@@ -51,6 +51,7 @@ static void a_helper_over_a_loss_warns(void **state)
         {"SELECT * FROM cpu_slices_in(max(0, 1), '550ns')", "lost data"},
         {"SELECT * FROM threads_at(:t)", "lost data"},
         {"SELECT * FROM critical_path((SELECT min(id) FROM threads), 0, 900)", "lost data"},
+        {"SELECT * FROM profile_in(0, 900, 'spans')", "lost data"},
         {"SELECT * FROM cpu_slices_in(0, 400), cpus_at(800)", NULL},
         {"SELECT 'cpus_at(550)' -- cpus_at(550)", NULL},
         {"SELECT * FROM syscalls s, cpu_slices_in(s.ts, s.ts + s.dur)", NULL},
