@@ -35,7 +35,11 @@ struct cursor {
 static int fail(struct table *table, const struct error *error)
 {
     sqlite3_free(table->base.zErrMsg);
-    table->base.zErrMsg = sqlite3_mprintf("%s: %s", table->module.function->name, error->message);
+    /* One that is only for other helpers goes by the name of its caller. */
+    const struct table_function *function = table->module.function;
+    table->base.zErrMsg = function->description
+                              ? sqlite3_mprintf("%s: %s", function->name, error->message)
+                              : sqlite3_mprintf("%s", error->message);
     return failure_code(table->module.helpers->db);
 }
 

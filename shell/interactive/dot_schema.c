@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/sql.h"
+#include "shell/analysis/analysis.h"
 #include "shell/interactive/dot_commands.h"
 #include "shell/interactive/helper_comments.h"
 #include "shell/session/relations.h"
@@ -58,6 +59,9 @@ static bool refuse_name(const relation_list *relations, const char *name, bool w
     struct helper_summary helper;
     for (size_t i = 0; with_helpers && helper_summary_at(i, &helper); i++) {
         suggestion_consider(&suggestion, helper.name);
+    }
+    if (analysis_named(name)) {
+        return error_set(error, "%s is an analysis; '.run %s --help' explains it", name, name);
     }
     error_set(error, "no relation%s matches %s", with_helpers ? " or helper" : "", name);
     suggestion_add_to(&suggestion, "", error);

@@ -203,7 +203,8 @@ static void explain_syntax(const char *statement, const char *place, struct erro
     struct token token = token_next(&place);
     char *word = xstrndup(token.text.data, token.text.length);
     struct error not_a_time;
-    if (starts_with(error->message, "near ") && token.start == first.start) {
+    if ((starts_with(error->message, "near ") || token_is(first, "\\")) &&
+        token.start == first.start) {
         explain_first_word(first, error);
     } else if (starts_with(error->message, "unrecognized token") && *token.start != '\'' &&
                time_spec_check(word, &not_a_time)) {

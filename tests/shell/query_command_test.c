@@ -106,6 +106,8 @@ static void bad_sql_gets_its_place_and_a_suggestion(void **state)
         {"SELECT 1 FROM \"\033[2J\n\"", "\\x1b[2J\\n"},
         {"SELCT 1", "did you mean SELECT?"},
         {".tables", "in 'tracelite shell'"},
+        {"\\d threads", "in 'tracelite shell'"},
+        {"SELECT * FROM critical_path(999, 0, 100)", "column 1: critical_path: no thread has"},
         {"show tables", "in 'tracelite shell'"},
         {"SELECT 1 FROM syscalls WHERE ts > 1.5s", "to_ts('1.5s')"},
         {"DELETE FROM threads", "never changed"},

@@ -64,6 +64,7 @@ static void a_script_stops_at_its_first_error(void **state)
         {".describe thread_state", "did you mean thread_states?"},
         {".describe critcal_path", "did you mean critical_path?"},
         {".tables zzz*", "no relation matches"},
+        {".describe why", "'.run why --help' explains it"},
         {".schema sycalls", "did you mean syscalls?"},
         {".run whyy", "did you mean why?"},
         {".output absent/out.csv", "cannot create absent/out.csv"},
