@@ -49,12 +49,20 @@ void lengths_describe(const struct lengths *lengths, struct section *section,
             (struct bar){quoted(NULL, bucket_start(i).text), counted(lengths->counts[i], noun),
                          lengths->counts[i]};
     }
-    buffer_printf(
-        &section_add(section, lengths->longest, sql)->text,
-        "Of %s, half took under %s and 99%% under %s. The longest took " STRESSED("%s") ".",
-        counted(lengths->total, noun).text, bucket_start(bucket_reaching(lengths, 0.5) + 1).text,
-        bucket_start(bucket_reaching(lengths, 0.99) + 1).text,
-        duration_format(lengths->longest.dur).text);
+    /* The end of the last bucket is past the longest, and so would say nothing. */
+    int half = bucket_reaching(lengths, 0.5);
+    int most = bucket_reaching(lengths, 0.99);
+    int last = bucket_reaching(lengths, 1);
+    struct buffer *text = &section_add(section, lengths->longest, sql)->text;
+    buffer_printf(text, "Of %s, ", counted(lengths->total, noun).text);
+    if (half < last) {
+        buffer_printf(text, "half took under %s", bucket_start(half + 1).text);
+    }
+    if (most < last) {
+        buffer_printf(text, " and 99%% under %s", bucket_start(most + 1).text);
+    }
+    buffer_printf(text, "%s longest took " STRESSED("%s") ".", half < last ? ". The" : "the",
+                  duration_format(lengths->longest.dur).text);
 }
 
 void ranking_offer(struct ranking *ranking, struct place place, int64_t key)

@@ -46,7 +46,10 @@ static void findings_are_sentences_with_their_causes(void **state)
     expect_contains(text, "`worker` (tid 21) spent **30.0 ms** in `write` on `/data`. It was "
                           "blocked for 67% of that time, and working on a CPU for 23%");
     expect_contains(text, "`openat` in `app` failed **once** with `ENOENT`, on `/missing`.");
-    expect_contains(text, "Of 1 request, half took under 33.6 ms");
+    expect_contains(text, "Of 1 request, the longest took **");
+    text = summary(workload_database());
+    expect_contains(text, "Of 126 requests, half took under 524 us. The longest took **11.2 ms**.");
+    expect_contains(text, "half took under 131 us and 99% under 16.8 ms. The longest took **194");
 }
 
 static void idle_waits_do_not_crowd_out_real_ones(void **state)
