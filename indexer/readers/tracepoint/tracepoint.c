@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "indexer/readers/integers.h"
 #include "indexer/readers/pool.h"
 #include "indexer/readers/values.h"
 
@@ -152,24 +153,23 @@ void tracepoint_free(void *tracepoint)
     free(tracepoint);
 }
 
-static int64_t load_integer(const struct tracepoint *tracepoint, const uint8_t *bytes,
-                            struct record_integer integer)
+static int64_t integer_at(const struct tracepoint *tracepoint, const uint8_t *bytes,
+                          struct record_integer integer)
 {
     uint64_t value = load_unsigned(bytes, integer.size, tracepoint->is_big_endian);
-    uint64_t sign = (uint64_t)integer.is_signed << ((integer.size * 8U - 1) % 64);
-    return (int64_t)((value ^ sign) - sign);
+    return integer.is_signed ? with_sign(value, integer.size) : (int64_t)value;
 }
 
 int64_t tracepoint_pid(const struct tracepoint *tracepoint, struct record record)
 {
     struct record_integer pid = tracepoint->common_pid;
-    return pid.size ? load_integer(tracepoint, record.bytes + pid.offset, pid) : -1;
+    return pid.size ? integer_at(tracepoint, record.bytes + pid.offset, pid) : -1;
 }
 
 int64_t tracepoint_flags(const struct tracepoint *tracepoint, struct record record)
 {
     struct record_integer flags = tracepoint->common_flags;
-    return flags.size ? load_integer(tracepoint, record.bytes + flags.offset, flags) : 0;
+    return flags.size ? integer_at(tracepoint, record.bytes + flags.offset, flags) : 0;
 }
 
 static struct record find_elements(const struct tracepoint *tracepoint,
@@ -208,7 +208,7 @@ static union value append_array(struct buffer *json, const struct tracepoint *tr
         if (at > 0) {
             buffer_append_char(json, ',');
         }
-        buffer_append_integer(json, load_integer(tracepoint, array.bytes + at, element));
+        buffer_append_integer(json, integer_at(tracepoint, array.bytes + at, element));
     }
     buffer_append_char(json, ']');
     return text_since(json, offset);
@@ -225,7 +225,7 @@ void tracepoint_decode(const struct tracepoint *tracepoint, struct record record
         union value *value = &batch->values.items[batch->values.count++];
         if (field->kind == FIELD_INTEGER) {
             value->integer =
-                load_integer(tracepoint, record.bytes + field->integer.offset, field->integer);
+                integer_at(tracepoint, record.bytes + field->integer.offset, field->integer);
             continue;
         }
         struct record elements = find_elements(tracepoint, field, record);

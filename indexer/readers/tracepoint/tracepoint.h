@@ -46,7 +46,7 @@ struct record_integer {
 
 /* How to decode one event's records. */
 struct tracepoint {
-    const struct event_type *type; /* NULL unless its format is sound; then no record fits */
+    const struct event_type *type; /* NULL if its format is unsound, and no record fits */
     bool is_too_large;
     uint64_t min_length; /* of a record that holds all its numbers */
     bool is_big_endian;
