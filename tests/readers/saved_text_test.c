@@ -131,6 +131,17 @@ static void a_long_text_gives_the_same_database(void **state)
     buffer_free(&text);
 }
 
+static void a_colour_can_begin_after_a_lines_leading_blanks(void **state)
+{
+    (void)state;
+    static const char *const resets[] = {"\033[0m", "\033[m", "\033[39m"};
+    for (size_t i = 0; i < COUNT_OF(resets); i++) {
+        const char *text = formatted("    \033[32msh 11 [001] 5.0: a:tick: n=1%s\n", resets[i]);
+        expect_rows(index_trace(save(text, (struct saving){0})),
+                    "SELECT thread_name, fields FROM events", "sh|{\"n\":1}");
+    }
+}
+
 static void a_threads_own_codes_are_kept(void **state)
 {
     (void)state;
@@ -167,6 +178,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_gives_the_same),
         cmocka_unit_test(a_long_text_gives_the_same_database),
+        cmocka_unit_test(a_colour_can_begin_after_a_lines_leading_blanks),
         cmocka_unit_test(a_threads_own_codes_are_kept),
         cmocka_unit_test(bad_utf16_is_marked),
         cmocka_unit_test(other_utf16_beside_a_trace_is_no_trace),

@@ -214,6 +214,28 @@ static bool has_code(struct text text)
     return text_holds(text, "\033[") || text_holds(text, "\033]");
 }
 
+static bool ends_in_colour_code(struct text text)
+{
+    const char *escape = memrchr(text.data, ESCAPE, text.length);
+    const char *last = text.data + text.length - 1;
+    if (!escape || escape + 2 > last || escape[1] != '[') {
+        return false;
+    }
+    const char *at = escape + 2;
+    while (at < last && *at >= '0' && *at <= ';') {
+        at++;
+    }
+    return at == last && *at == 'm';
+}
+
+/* A colour that begins before the thread's name, perhaps after blanks, and ends with the line. */
+static bool is_coloured_whole(struct text line, struct text thread_name)
+{
+    return ends_in_colour_code(line) &&
+           (line.data[0] == ESCAPE ||
+            (text_starts_with(thread_name, "\033[") && !ends_in_colour_code(thread_name)));
+}
+
 /* A thread can put a code in its name or its message, and that is the trace's own to keep. */
 static bool has_terminals_code(struct text line)
 {
@@ -228,7 +250,7 @@ static bool has_terminals_code(struct text line)
     bool is_from_grep = text_holds(line, "\033[m\033[K");
     return is_from_grep || has_code(heading.label) ||
            (has_code(heading.thread_name) && heading.thread_name.length > THREAD_NAME_BYTES) ||
-           (line.data[0] == ESCAPE && text_ends_with(line, "\033[0m"));
+           is_coloured_whole(line, heading.thread_name);
 }
 
 static bool has_terminals_codes(const struct plain_text *plain)
