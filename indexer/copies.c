@@ -85,12 +85,19 @@ static uint32_t add_to_checksum(uint32_t checksum, const void *bytes, size_t len
     return length ? (uint32_t)crc32_z(checksum, bytes, length) : checksum;
 }
 
+static uint32_t add_number(uint32_t checksum, int64_t number)
+{
+    uint64_t bytes = htole64((uint64_t)number);
+    return add_to_checksum(checksum, &bytes, sizeof bytes);
+}
+
 static uint32_t payload_checksum(const struct event_batch *batch, const struct event *event)
 {
     const union value *values = batch_values(batch, event);
     /* Another CPU can change the outgoing thread's state between a switch and its copy. */
     if (dialect_action_kind(event->type) == ACTION_SWITCH) {
-        return (uint32_t)dialect_outgoing_tid(event->type, values);
+        return add_number(add_number(0, dialect_outgoing_tid(event->type, values)),
+                          dialect_incoming_tid(event->type, values));
     }
     uint32_t checksum = 0;
     for (uint32_t i = 0; i < event->type->field_count; i++) {
@@ -102,8 +109,7 @@ static uint32_t payload_checksum(const struct event_batch *batch, const struct e
             struct text text = batch_text(batch, values[i]);
             checksum = add_to_checksum(checksum, text.data, text.length);
         } else {
-            uint64_t number = htole64((uint64_t)values[i].integer);
-            checksum = add_to_checksum(checksum, &number, sizeof number);
+            checksum = add_number(checksum, values[i].integer);
         }
     }
     return checksum;
@@ -159,6 +165,14 @@ static bool is_copy_of(const struct original *event, const struct original *earl
            (earlier->tid == event->tid || earlier->tid == UNKNOWN || event->tid == UNKNOWN);
 }
 
+/* A call of no known thread changed nothing, so a record that names one still can. */
+static bool is_first_with_thread(const struct action *action, const struct original *event,
+                                 const struct original *earlier)
+{
+    return (action->kind == ACTION_CALL_ENTRY || action->kind == ACTION_CALL_EXIT) &&
+           earlier->thread_id == 0 && earlier->tid == UNKNOWN && event->tid != UNKNOWN;
+}
+
 static uint32_t apply_copy(struct machine *machine, const struct event *event, struct action copy,
                            struct original *original)
 {
@@ -174,7 +188,7 @@ uint32_t copies_apply(struct copies *copies, struct machine *machine,
 {
     const struct event_type *type = event->type;
     struct place *place = place_of(copies, event->cpu, action);
-    if (action->kind == ACTION_NONE ||
+    if ((action->kind == ACTION_NONE && !action->stack) ||
         (type->id < copies->has_one_channel.count && copies->has_one_channel.items[type->id])) {
         place->originals.count = action->kind == ACTION_SWITCH ? 0 : place->originals.count;
         return machine_apply(machine, event->ts, event->cpu, action);
@@ -184,7 +198,10 @@ uint32_t copies_apply(struct copies *copies, struct machine *machine,
     seen.has_stack = action->stack != NULL;
     struct original *earlier = original_named(place, seen.name);
     if (is_copy_of(&seen, earlier)) {
-        return apply_copy(machine, event, *action, earlier);
+        if (!is_first_with_thread(action, &seen, earlier)) {
+            return apply_copy(machine, event, *action, earlier);
+        }
+        seen.channels |= earlier->channels;
     }
     if (action->kind == ACTION_SWITCH) {
         place->originals.count = 0;

@@ -161,7 +161,7 @@ bool dialect_bind(struct event_type *type, bool is_kept)
                           (binding->kind == ACTION_HEAP || binding->kind == ACTION_LOCK_REQUEST ||
                            binding->kind == ACTION_LOCK_GRANT));
     type->cpu_value = (uint32_t)(binding->context_slots[ROLE_CPU] + 1);
-    return is_kept || binding->has_context || (binding->rule && binding->rule->roles);
+    return is_kept || binding->has_context || binding->kind != ACTION_NONE;
 }
 
 void dialect_unbind(struct event_type *type)
@@ -179,8 +179,18 @@ enum action_kind dialect_action_kind(const struct event_type *type)
     return ((const struct binding *)type->binding)->kind;
 }
 
+static int64_t tid_in(const struct event_type *type, const union value *values, enum role role)
+{
+    int32_t slot = ((const struct binding *)type->binding)->slots[role];
+    return slot == NO_SLOT ? UNKNOWN : (int32_t)values[slot].integer;
+}
+
 int64_t dialect_outgoing_tid(const struct event_type *type, const union value *values)
 {
-    int32_t slot = ((const struct binding *)type->binding)->slots[ROLE_OTHER_TID];
-    return slot == NO_SLOT ? UNKNOWN : (int32_t)values[slot].integer;
+    return tid_in(type, values, ROLE_OTHER_TID);
+}
+
+int64_t dialect_incoming_tid(const struct event_type *type, const union value *values)
+{
+    return tid_in(type, values, ROLE_TID);
 }

@@ -15,6 +15,7 @@ bool dialect_is_kernel(const struct producer *producer);
 
 /* Of an ACTION_SWITCH; UNKNOWN if it does not say. */
 int64_t dialect_outgoing_tid(const struct event_type *type, const union value *values);
+int64_t dialect_incoming_tid(const struct event_type *type, const union value *values);
 
 /* The translation of one trace, which learns as it goes. */
 struct translator;

@@ -243,7 +243,7 @@ uint32_t machine_apply_copy(struct machine *machine, int64_t ts, int32_t cpu_num
     if (action->context) {
         current = thread_of_context(machine, cpu, action, &thread_id);
     }
-    program_sample(machine, cpu, current, thread_id, action);
+    program_add_stack(machine, cpu, current, thread_id, action);
     return thread_id;
 }
 

@@ -5,6 +5,7 @@
 #include "tests/support/user_script.h"
 
 #define SECOND "@channel_id 1;"
+#define FAULT "x86_exceptions_page_fault_user address="
 #define SWITCHES "SELECT ts, prev_tid, tid FROM context_switches"
 #define CALLS "SELECT ts, dur, tid, name, status FROM syscalls"
 #define ISSUES "SELECT kind FROM data_issues WHERE kind <> 'missing_context'"
@@ -90,6 +91,64 @@ static void a_program_can_change_cpus_between_the_two(void **state)
     expect_rows(db, "SELECT tid, ts FROM spans ORDER BY ts", "5|0; 6|2");
 }
 
+static void switches_to_different_threads_are_no_copies(void **state)
+{
+    (void)state;
+    struct db *db =
+        index_channels("0 cpu0 sw 0>10; 30 cpu0 mark",
+                       SECOND "0 cpu0 mark; 20 cpu0 sw 0>11; 30 cpu0 mark", READER_AUTO);
+    expect_rows(db, SWITCHES, "0|0|10; 20|0|11");
+}
+
+static void an_event_that_is_only_a_sample_counts_once(void **state)
+{
+    (void)state;
+    struct db *db = index_channels(
+        "@context callstack_user:sequence; 0 cpu0 probe n=1 ctx.callstack_user=[32]; 9 cpu0 mark",
+        SECOND "@context callstack_user:sequence; 1 cpu0 probe n=1 ctx.callstack_user=[32];"
+               "5 cpu0 probe n=2 ctx.callstack_user=[32]; 9 cpu0 mark",
+        READER_AUTO);
+    expect_rows(db, "SELECT ts FROM samples", "0; 5");
+}
+
+static void blocks_and_locks_have_the_caller_of_either_record(void **state)
+{
+    (void)state;
+    struct db *db = index_channels(
+        USER_SPACE "0 cpu0 lttng_ust_libc:malloc size=8 ptr=64 ctx.vpid=5 ctx.vtid=5;"
+                   "10 cpu0 lttng_ust_pthread:pthread_mutex_lock_req mutex=128;"
+                   "20 cpu0 lttng_ust_pthread:pthread_mutex_lock_acq mutex=128",
+        SECOND "@userspace; @context vpid vtid ip:u64;"
+               "1 cpu0 lttng_ust_libc:malloc size=8 ptr=64 ctx.vpid=5 ctx.vtid=5 ctx.ip=33;"
+               "11 cpu0 lttng_ust_pthread:pthread_mutex_lock_req mutex=128 ctx.ip=49;"
+               "21 cpu0 lttng_ust_pthread:pthread_mutex_lock_acq mutex=128",
+        READER_AUTO);
+    expect_rows(db, "SELECT ts, " STACK_TEXT " FROM allocations", "0|0x20");
+    expect_rows(db, "SELECT ts, dur, " STACK_TEXT " FROM lock_waits", "10|10|0x30");
+}
+
+static void a_call_counts_at_the_record_that_shows_its_thread(void **state)
+{
+    (void)state;
+    struct db *db = index_channels(
+        "0 cpu0 enter close fd=3; 11 cpu0 leave close 0; 20 cpu0 mark",
+        SECOND "@context tid; 1 cpu0 enter close fd=3 ctx.tid=10; 10 cpu0 leave close 0",
+        READER_AUTO);
+    expect_rows(db, CALLS, "1|9|10|close|complete");
+}
+
+static void events_that_are_not_kept_are_still_compared(void **state)
+{
+    (void)state;
+    const char *traces[] = {
+        write_script("0 cpu0 sw 0>10; 10 cpu0 " FAULT "1; 20 cpu0 " FAULT "2; 40 cpu0 mark"),
+        write_script(SECOND "11 cpu0 " FAULT "1; 30 cpu0 " FAULT "3; 40 cpu0 mark"),
+    };
+    struct db *db = index_with(
+        (struct index_options){.traces = traces, .trace_count = 2, .events = "none"}, NULL);
+    expect_rows(db, "SELECT ts FROM interrupts", "10; 20; 30");
+}
+
 static void a_look_ahead_after_a_loss_passes_over_the_copy(void **state)
 {
     (void)state;
@@ -141,6 +200,11 @@ int main(void)
         cmocka_unit_test(an_interrupt_can_come_between_the_two),
         cmocka_unit_test(channels_that_filter_have_events_of_their_own),
         cmocka_unit_test(a_program_can_change_cpus_between_the_two),
+        cmocka_unit_test(switches_to_different_threads_are_no_copies),
+        cmocka_unit_test(an_event_that_is_only_a_sample_counts_once),
+        cmocka_unit_test(blocks_and_locks_have_the_caller_of_either_record),
+        cmocka_unit_test(a_call_counts_at_the_record_that_shows_its_thread),
+        cmocka_unit_test(events_that_are_not_kept_are_still_compared),
         cmocka_unit_test(a_look_ahead_after_a_loss_passes_over_the_copy),
         cmocka_unit_test(the_state_can_be_loaded_between_the_two),
         cmocka_unit_test(perf_can_be_given_a_tracepoint_twice),

@@ -215,6 +215,16 @@ bool on_heap(struct machine *machine, struct process *process, struct thread *th
     return is_matched;
 }
 
+void heap_add_stack(struct machine *machine, struct process *process, const struct thread *thread,
+                    const struct action *action)
+{
+    struct heap *heap = process && is_known(process->pid) ? process->heap : machine->stray_heap;
+    struct block *block = heap ? map_get(&heap->blocks, (uint64_t)action->heap.address) : NULL;
+    if (block) {
+        block->stack_id = stack_id_in(machine, process, thread, action->stack);
+    }
+}
+
 static void set_source(struct heap *heir, struct heap *source, int64_t inherits_before)
 {
     heir->source = source;

@@ -7,6 +7,10 @@
 bool on_heap(struct machine *machine, struct process *process, struct thread *thread,
              const struct action *action);
 
+/* Gives the action's stack to the block that an earlier record of it made. */
+void heap_add_stack(struct machine *machine, struct process *process, const struct thread *thread,
+                    const struct action *action);
+
 void heap_inherit(struct machine *machine, struct process *child, struct process *parent);
 
 /* Writes the blocks that were never freed as living until `end_ts`, and sets `*heap` to NULL. */

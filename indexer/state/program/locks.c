@@ -64,6 +64,14 @@ void on_lock_grant(struct machine *machine, struct thread *thread, const struct 
     end_library_wait(machine, thread, machine->now - wait->row.key.ts, EDGE_SEEN);
 }
 
+void locks_add_stack(struct machine *machine, struct thread *thread, const struct action *action)
+{
+    struct lock_wait *wait = &thread->lock_wait;
+    if (wait->row.is_open && wait->address == action->lock_address) {
+        wait->stack_id = id_or_unknown(stack_id_of(machine, thread, action->stack));
+    }
+}
+
 static bool waits_for_lock(const struct call_entry_action *action)
 {
     if (!is_known(action->command) || !is_known(action->argument)) {

@@ -6,6 +6,9 @@
 void on_lock_request(struct machine *machine, struct thread *thread, const struct action *action);
 void on_lock_grant(struct machine *machine, struct thread *thread, const struct action *action);
 
+/* Gives a request's stack to the wait that an earlier record of it began. */
+void locks_add_stack(struct machine *machine, struct thread *thread, const struct action *action);
+
 void locks_enter_futex(struct machine *machine, struct thread *thread,
                        const struct call_entry_action *action);
 

@@ -149,6 +149,19 @@ void program_sample(struct machine *machine, const struct cpu *cpu, struct threa
     write_sample(machine, cpu, thread_id, stack_id, action);
 }
 
+void program_add_stack(struct machine *machine, const struct cpu *cpu, struct thread *current,
+                       uint32_t thread_id, const struct action *action)
+{
+    struct thread *thread = current && !current->is_idle ? current : NULL;
+    if (action->kind == ACTION_HEAP) {
+        heap_add_stack(machine, process_of_event(machine, thread, action), thread, action);
+    } else if (action->kind == ACTION_LOCK_REQUEST && thread) {
+        locks_add_stack(machine, thread, action);
+    } else {
+        program_sample(machine, cpu, current, thread_id, action);
+    }
+}
+
 void program_switch(struct machine *machine, const struct cpu *cpu, uint32_t thread_id,
                     const struct action *action)
 {

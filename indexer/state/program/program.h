@@ -10,6 +10,10 @@ void program_apply(struct machine *machine, struct thread *current, const struct
 void program_sample(struct machine *machine, const struct cpu *cpu, struct thread *current,
                     uint32_t thread_id, const struct action *action);
 
+/* The same for a copy of an event, whose first record had no stack. */
+void program_add_stack(struct machine *machine, const struct cpu *cpu, struct thread *current,
+                       uint32_t thread_id, const struct action *action);
+
 /* After a switch, whose outgoing thread had this id. */
 void program_switch(struct machine *machine, const struct cpu *cpu, uint32_t thread_id,
                     const struct action *action);
