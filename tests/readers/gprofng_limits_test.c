@@ -90,6 +90,49 @@ static void a_stack_is_cut_at_the_limit(void **state)
     expect_contains(transcribe(gprofng_write(&writer), SHOW_EVENTS), "4096,-2]");
 }
 
+static void records_have_no_stack_past_the_limit(void **state)
+{
+    (void)state;
+    enum {
+        LIMIT = 2097152
+    };
+    struct experiment_writer writer = {0};
+    gprofng_stack(&writer, .id = 1, .addresses = {0x1000});
+    /* A stack with no id is a new one each time. */
+    for (int i = 2; i < LIMIT; i++) {
+        gprofng_stack(&writer, .id = 0);
+    }
+    gprofng_stack(&writer, .key = 1, .id = 2, .addresses = {0x2000});
+    gprofng_stack(&writer, .key = 2, .id = 3, .addresses = {0x3000});
+    gprofng_record(&writer, RECORD_CLOCK, 10, {1}, 1);
+    gprofng_record(&writer, RECORD_CLOCK, 20, {1}, 2);
+    struct db *db = index_trace(gprofng_write(&writer));
+    expect_rows(db, "SELECT text FROM samples LEFT JOIN stacks s ON s.id = stack_id ORDER BY ts",
+                "0x2000; NULL");
+    expect_contains(buffer_string(&db->warnings),
+                    "1 record has a stack that is past the limit of 2,097,152");
+}
+
+static void counters_past_the_limit_of_kinds_are_left_out(void **state)
+{
+    (void)state;
+    const char *folder = new_scratch_folder();
+    for (int number = 0; number < 18; number++) {
+        struct experiment_writer writer = {.pid = 100 + number,
+                                           .name = formatted("%s/%d.er", folder, 100 + number)};
+        for (int tag = 2; tag < 64; tag++) {
+            buffer_printf(&writer.log, "<profile hwcname=\"c%d_%d\" tag=\"%d\"/>\n", number, tag,
+                          tag);
+            gprofng_record(&writer, RECORD_COUNTER, 10, {tag, 1});
+        }
+        gprofng_write(&writer);
+    }
+    struct db *db = index_trace(folder);
+    expect_contains(buffer_string(&db->warnings), "or of 1024 kinds of event in all");
+    /* A few kinds are declared, and have no events. */
+    expect_rows(db, "SELECT count(DISTINCT name) BETWEEN 1020 AND 1024 FROM events", "1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -98,6 +141,8 @@ int main(void)
         cmocka_unit_test(a_long_command_is_not_gone_through_for_each_mapping),
         cmocka_unit_test(entities_are_never_expanded),
         cmocka_unit_test(a_stack_is_cut_at_the_limit),
+        cmocka_unit_test(records_have_no_stack_past_the_limit),
+        cmocka_unit_test(counters_past_the_limit_of_kinds_are_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

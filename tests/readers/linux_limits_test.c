@@ -1,5 +1,6 @@
 /* The limits of ftrace and perf text, perf.data and trace.dat, under caps on memory and time. */
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <zstd.h>
 
 #include "common/text.h"
@@ -13,6 +14,7 @@
 
 enum {
     RECORD_ATTRIBUTE = 64,
+    RECORD_BUILD_ID = 67,
     RECORD_COMPRESSED = 81,
     LARGE_RECORD_BYTES = 65528,
 };
@@ -200,6 +202,41 @@ static void perf_data_past_a_limit_is_named(void **state)
     }
 }
 
+static void binaries_past_the_limit_have_no_build_id(void **state)
+{
+    (void)state;
+    struct perf_writer writer = {.is_pipe = true};
+    /* The writer has given one already. */
+    for (int number = 2; number <= 65537; number++) {
+        add_record(&writer.records, RECORD_BUILD_ID, 48, 0);
+        snprintf(writer.records.data + writer.records.length - 12, 12, "/%d", number);
+    }
+    perf_add_mapping(&writer, (struct perf_moment){50, 0, 10}, 0x1000, "/65536", 0);
+    perf_add_mapping(&writer, (struct perf_moment){60, 0, 10}, 0x2000, "/65537", 0);
+    expect_rows(index_trace(perf_write(&writer)),
+                "SELECT fields ->> 'filename', length(fields ->> 'build_id') FROM events",
+                "/65536|40; /65537|0");
+}
+
+static void losses_past_the_limit_join_the_last(void **state)
+{
+    (void)state;
+    struct perf_writer writer = {0};
+    /* Those of CPU 0 fill the list, and meet, so that they make few rows. */
+    perf_add_sample(&writer, (struct perf_moment){100, 0, 10}, 1);
+    for (int i = 0; i < 1048576 - 2; i++) {
+        perf_add_lost(&writer, (struct perf_moment){200, 0, 10}, 1);
+    }
+    for (uint64_t time = 1000; time <= 4000; time += 1000) {
+        perf_add_sample(&writer, (struct perf_moment){time, 1, 11}, 1);
+        perf_add_lost(&writer, (struct perf_moment){time + 10, 1, 11}, 1);
+        perf_add_sample(&writer, (struct perf_moment){time + 10, 1, 11}, 1);
+    }
+    struct db *db = index_trace(perf_write(&writer));
+    expect_rows(db, "SELECT ts, dur, count FROM data_issues WHERE cpu = 1", "901|9|1; 1901|2009|3");
+    expect_rows(db, "SELECT lost_events FROM trace", "1048578");
+}
+
 static void trace_dat_past_a_limit_is_named(void **state)
 {
     (void)state;
@@ -210,6 +247,9 @@ static void trace_dat_past_a_limit_is_named(void **state)
     } cases[] = {
         {{.page_size = 2 * 1024 * 1024}, 1, "over the limit of 1 MiB"},
         {{.cpu = 65536}, 1, "CPU 65536 is over the limit"},
+        {{.cpu = 8191, .fills_lower_cpus = true}, 0, "Indexed 49,152 events"},
+        {{.cpu = 8192, .fills_lower_cpus = true}, 1, "over the limit of 8192 buffers"},
+        {{.cpu = 4096, .fills_lower_cpus = true, .has_instance = true}, 1, "limit of 8192 buffers"},
         {{.more_fields = many_fields()}, 0, "over the limit of 256 fields"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -237,6 +277,8 @@ int main(void)
         cmocka_unit_test(text_keeps_what_does_not_fit_in_fields),
         cmocka_unit_test(the_highest_cpu_and_an_endless_stack_fit_the_caps),
         cmocka_unit_test(perf_data_past_a_limit_is_named),
+        cmocka_unit_test(binaries_past_the_limit_have_no_build_id),
+        cmocka_unit_test(losses_past_the_limit_join_the_last),
         cmocka_unit_test(trace_dat_past_a_limit_is_named),
         cmocka_unit_test(fields_cannot_multiply_a_record),
     };

@@ -145,6 +145,26 @@ static void limits_are_named_in_little_memory_and_time(void **state)
     }
 }
 
+static void a_record_holds_8_kib_of_data(void **state)
+{
+    (void)state;
+    struct ltt_writer writer = {.variant = usual, .buffer_size = 16384};
+    for (size_t second = 0; second < 2; second++) {
+        size_t length = 8192 + second;
+        ltt_begin_buffer(&writer, (struct ltt_edge){1000 + second, 0, 1000 * second});
+        ltt_begin_record(&writer, 0, 20, 1000 * second + 1);
+        bytes_put(&writer.out, 4, 23);
+        bytes_put(&writer.out, 4, length);
+        bytes_pad_to(&writer.out, writer.out.buffer.length + 4 + length);
+        ltt_end_record(&writer);
+        ltt_end_buffer(&writer, (struct ltt_edge){1001 + second, 0, 1000 * second + 1000});
+    }
+    ltt_save(&writer, scratch_path("long"));
+    struct db *db = index_trace(scratch_path("long"));
+    expect_rows(db, "SELECT length(fields ->> 'data') / 2 FROM events", "8192");
+    expect_contains(buffer_string(&db->warnings), "a record's data is over the limit of 8 KiB");
+}
+
 static void damage_keeps_what_is_readable(void **state)
 {
     (void)state;
@@ -232,6 +252,7 @@ int main(void)
         cmocka_unit_test(what_cannot_be_read_is_named),
         cmocka_unit_test(a_64_bit_trace_is_refused_and_not_misread),
         cmocka_unit_test(limits_are_named_in_little_memory_and_time),
+        cmocka_unit_test(a_record_holds_8_kib_of_data),
         cmocka_unit_test(damage_keeps_what_is_readable),
         cmocka_unit_test(a_real_converted_trace_reads_the_same_turned_back),
     };

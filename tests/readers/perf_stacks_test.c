@@ -43,6 +43,22 @@ static void a_chain_is_split_by_its_marks(void **state)
     }
 }
 
+static void a_chain_keeps_its_innermost_4096_frames(void **state)
+{
+    (void)state;
+    struct perf_writer writer = {.has_chains = true};
+    static uint64_t chain[4099] = {USER};
+    for (uint64_t frames = 1; frames <= 4097; frames++) {
+        chain[frames] = frames + 1;
+        if (frames >= 4096) {
+            perf_add_chain(&writer, AT(frames, 10), IN_USER, 2, chain);
+        }
+    }
+    expect_rows(index_trace(perf_write(&writer)),
+                "SELECT substr(text, 1, 16), substr(text, -7) FROM (" STACKS ")",
+                "0x1000;0xfff;0xf|0x2;0x2; [unknown];0x1000|0x2;0x2");
+}
+
 static void a_chain_at_its_limit_is_cut(void **state)
 {
     (void)state;
@@ -197,6 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sample_without_a_chain_has_its_ip),
         cmocka_unit_test(a_chain_is_split_by_its_marks),
+        cmocka_unit_test(a_chain_keeps_its_innermost_4096_frames),
         cmocka_unit_test(a_chain_at_its_limit_is_cut),
         cmocka_unit_test(callers_left_to_an_unwinder_are_marked),
         cmocka_unit_test(a_switch_gives_its_chain_to_the_sleep),

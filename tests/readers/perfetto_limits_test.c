@@ -177,6 +177,21 @@ static void an_event_past_the_limits_is_kept_by_number(void **state)
     assert_string_equal(described_event(ALL(hex_string(1, "long"), first, padding)), by_number);
 }
 
+static void descriptions_past_the_limit_are_left_out(void **state)
+{
+    (void)state;
+    struct buffer bundle = {0};
+    const char *description = MESSAGE(2, hex_string(1, "told"), MESSAGE(2, hex_number(3, 1)));
+    for (unsigned number = 70001; number <= 74097; number++) {
+        buffer_append_string(&bundle, MESSAGE(11, hex_number(1, number), description));
+    }
+    const char *hex = BUNDLE(0, buffer_string(&bundle), perfetto_event(1000, 7, MESSAGE(74096, "")),
+                             perfetto_event(2000, 7, MESSAGE(74097, "")));
+    buffer_free(&bundle);
+    expect_rows(index_trace(perfetto_write(hex)), "SELECT name FROM events ORDER BY id",
+                "told; ftrace_event_74097");
+}
+
 static void too_many_overlapping_runs_come_late(void **state)
 {
     (void)state;
@@ -215,6 +230,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(limits_are_named_in_little_memory_and_time),
         cmocka_unit_test(an_event_past_the_limits_is_kept_by_number),
+        cmocka_unit_test(descriptions_past_the_limit_are_left_out),
         cmocka_unit_test(too_many_overlapping_runs_come_late),
         cmocka_unit_test(types_past_the_limit_share_one),
     };

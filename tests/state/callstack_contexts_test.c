@@ -17,6 +17,21 @@ static void callers_are_taken_within_their_calls(void **state)
                 "[unknown];[kernel]+0x10");
 }
 
+static void a_stack_keeps_its_innermost_4096_frames(void **state)
+{
+    (void)state;
+    struct buffer inner = {0};
+    for (int frame = 1; frame < 4096; frame++) {
+        buffer_append_string(&inner, "16,");
+    }
+    struct db *db = index_script(formatted(WITH_STACKS "0 cpu0 probe ctx.callstack_user=[%s33];"
+                                                       "1 cpu0 probe ctx.callstack_user=[%s33,49]",
+                                           buffer_string(&inner), buffer_string(&inner)));
+    buffer_free(&inner);
+    expect_rows(db, "SELECT substr(text, 1, 14) FROM (" STACKS " ORDER BY ts)",
+                "0x20;0xf;0xf;0; [unknown];0x20");
+}
+
 static void a_functions_first_byte_is_its_own_only_under_an_interrupt(void **state)
 {
     (void)state;
@@ -95,6 +110,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_event_that_ends_its_own_thread_keeps_its_stack),
         cmocka_unit_test(callers_are_taken_within_their_calls),
+        cmocka_unit_test(a_stack_keeps_its_innermost_4096_frames),
         cmocka_unit_test(the_tracers_own_frames_are_left_out),
         cmocka_unit_test(a_functions_first_byte_is_its_own_only_under_an_interrupt),
         cmocka_unit_test(only_a_files_code_is_a_mapping),

@@ -12,7 +12,7 @@
 enum {
     MAX_CONTEXTS = 16,
     MAX_FIELDS = 4096,
-    MAX_LIST_ITEMS = 256, /* in one event */
+    MAX_LIST_ITEMS = 8192, /* in one event */
 };
 
 struct script {

@@ -236,8 +236,10 @@ static size_t put_flyrecord(struct writer *writer, unsigned cpu, bool has_pages)
     if (has_pages) {
         put_pages(writer);
     }
-    patch(writer, table + (size_t)16 * cpu, pages, 8);
-    patch(writer, table + (size_t)16 * cpu + 8, writer->out.length - pages, 8);
+    for (size_t i = writer->form.fills_lower_cpus ? 0 : cpu; i <= cpu; i++) {
+        patch(writer, table + 16 * i, pages, 8);
+        patch(writer, table + 16 * i + 8, writer->out.length - pages, 8);
+    }
     return pages;
 }
 

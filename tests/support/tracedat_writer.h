@@ -15,6 +15,7 @@ struct dat_form {
     const char *compression;  /* of version 7 */
     uint32_t page_size;       /* 4096 if 0 */
     unsigned cpu;             /* that of the top buffer; those below it are empty */
+    bool fills_lower_cpus;    /* instead, with the same pages; in version 6 */
     bool has_instance;        /* on the next CPU */
     bool instance_shares_cpu; /* instead */
     bool lacks_top_buffer;

@@ -33,6 +33,16 @@ static void describe_field(struct descriptor *descriptor, const struct element *
     }
 }
 
+/* This experiment's counters enter the catalog only with their first samples. */
+static size_t expected_types(const struct reading *reading)
+{
+    size_t count = reading->timeline->catalog->types.count;
+    for (size_t tag = 0; tag < MAX_COUNTERS; tag++) {
+        count += reading->counters[tag] != NULL;
+    }
+    return count;
+}
+
 static void describe_profile(struct reading *reading, const struct element *element)
 {
     int64_t tick = number_attribute(element, "ptimer", 0);
@@ -44,8 +54,7 @@ static void describe_profile(struct reading *reading, const struct element *elem
     if (!*name) {
         return;
     }
-    if (tag < 0 || tag >= MAX_COUNTERS ||
-        reading->timeline->catalog->types.count >= MAX_EVENT_TYPES) {
+    if (tag < 0 || tag >= MAX_COUNTERS || expected_types(reading) >= MAX_EVENT_TYPES) {
         reading->unusable_counters++;
     } else if (!reading->counters[tag]) {
         reading->counters[tag] = pool_text(&reading->pool, name, strnlen(name, MAX_NAME_BYTES));

@@ -160,7 +160,7 @@ const char *payload_measure(const struct record_layout *layout, struct payload *
     size_t fixed = fixed_size(layout, id);
     uint64_t variable = fixed <= payload->length ? variable_size(layout, payload, fixed) : 0;
     if (variable > MAX_VARIABLE_BYTES) {
-        return "a record is longer than the format allows";
+        return "a record's data is over the limit of 8 KiB";
     }
     if (fixed + variable > payload->length) {
         return "a record is cut short";
