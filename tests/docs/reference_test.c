@@ -4,10 +4,15 @@
 #include "common/sql.h"
 #include "shell/analysis/analysis.h"
 #include "shell/session/schema_comments.h"
+#include "shell/terminal/display.h"
 #include "tests/support/database.h"
 
 #define COMMAND "build/tests/reference_test --write"
 #define MARKER "<!-- The rest is written by " COMMAND " -->\n"
+
+enum {
+    PAGE_WIDTH = 100,
+};
 
 static bool writes;
 
@@ -20,12 +25,21 @@ static void append_prose(struct buffer *out, const char *text)
     }
 }
 
+static void append_paragraph(struct buffer *out, const char *text)
+{
+    struct buffer prose = {0};
+    append_prose(&prose, text);
+    append_wrapped(out, buffer_string(&prose), 0, PAGE_WIDTH);
+    buffer_append_char(out, '\n');
+    buffer_free(&prose);
+}
+
 static void append_relation(struct buffer *out, const char *name, const char *sql)
 {
     struct schema_comments comments = schema_comments_parse(sql);
     buffer_printf(out, "\n### %s\n\n", name);
-    append_prose(out, comments.relation);
-    buffer_append_string(out, "\n\n| Column | Meaning |\n|---|---|\n");
+    append_paragraph(out, comments.relation);
+    buffer_append_string(out, "| Column | Meaning |\n|---|---|\n");
     for (size_t i = 0; i < comments.columns.count; i++) {
         const struct column_comment *column = &comments.columns.items[i];
         if (!*column->comment || !*comments.relation) {
@@ -87,8 +101,8 @@ static void append_analyses(struct buffer *out)
     const struct analysis *analysis;
     for (size_t i = 0; (analysis = analysis_at(i)); i++) {
         buffer_printf(out, "\n### %s\n\n", analysis->name);
-        append_prose(out, formatted("%s %s%sIt needs %s.\n\n", analysis->summary, analysis->details,
-                                    *analysis->details ? " " : "", needs_of(analysis)));
+        append_paragraph(out, formatted("%s %s%sIt needs %s.", analysis->summary, analysis->details,
+                                        *analysis->details ? " " : "", needs_of(analysis)));
         for (size_t j = 0; j < analysis->parameters.count; j++) {
             const struct analysis_parameter *parameter = &analysis->parameters.items[j];
             const char *value = parameter->default_value;
