@@ -90,8 +90,8 @@ static void check_statement(char *sql)
     sqlite3 *connection = shell.session.connection;
     struct column columns[] = {{.name = sql}, {.name = "mean"}, {.name = "dur"}};
     infer_quantities(sql, columns, COUNT_OF(columns));
-    const char *rest = sql;
-    for (struct text_time found; text_time_next(&rest, &shell.parameters, &found);) {
+    struct text_time_search search = {sql, .next = sql, .parameters = &shell.parameters};
+    for (struct text_time found; text_time_next(&search, &found);) {
         fuzz_check(found.quantity != QUANTITY_PLAIN);
     }
     struct error error;
@@ -100,7 +100,7 @@ static void check_statement(char *sql)
         diagnose_sql(connection, &(struct script){.sql = sql}, sql, &error);
         fuzz_check(starts_with(error.message, "line "));
     } else if (statement && parameters_bind(statement, &shell.parameters, &error)) {
-        rest = sqlite3_sql(statement);
+        const char *rest = sqlite3_sql(statement);
         for (struct helper_call call;
              helper_call_next(connection, &rest, &shell.parameters, &call);) {
             fuzz_check(*rest != '\0');
