@@ -210,8 +210,12 @@ static void check_helper_calls(struct warnings *warnings, const char *sql,
     bool has_window = helpers_get_window(warnings->helpers, &from_ts, &to_ts);
     for (struct helper_call call;
          helper_call_next(warnings->connection, &sql, parameters, &call);) {
-        check_literal_unit(warnings, call.literals[0]);
-        check_literal_unit(warnings, call.literals[1]);
+        /* Whoever writes the end in billions knows the unit. */
+        if (call.literals[1].length == 0 ||
+            strtoll(call.literals[1].data, NULL, 10) < NS_PER_SECOND) {
+            check_literal_unit(warnings, call.literals[0]);
+            check_literal_unit(warnings, call.literals[1]);
+        }
         /* The window had its own warnings when it was set. */
         bool is_in_window = has_window && call.from_ts >= from_ts && call.to_ts <= to_ts;
         if (!is_in_window && call.from_ts < call.to_ts) {

@@ -1,5 +1,4 @@
-/* Finds the likes of `ts > '1.5s'` and `ts > 1.5`, where SQL does not see the time that was meant.
- */
+/* Finds the likes of `ts > '1.5s'` and `ts > 1.5`, where SQL does not see the time meant. */
 #pragma once
 
 #include "shell/output/output.h"

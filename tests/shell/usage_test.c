@@ -71,6 +71,8 @@ static void text_or_seconds_where_nanoseconds_belong_get_a_warning(void **state)
         {{"query", "t.db", "SELECT dur / 1e6 AS total_dur FROM notes WHERE total_dur > 0.5"}, NULL},
         {{"query", "t.db", "SELECT 1 FROM cpus_at( 4.8 )"}, "for seconds, write '4.8s'"},
         {{"query", "t.db", "SELECT 1 FROM critical_path(1, 0, 2)"}, "for seconds, write '2s'"},
+        {{"query", "t.db", "SELECT 1 FROM cpu_time_in(1, '3s')"}, "for seconds, write '1s'"},
+        {{"query", "t.db", "SELECT 1 FROM cpu_time_in(1, 3000000000)"}, NULL},
         {{"query", "t.db", "SELECT 1 FROM cpus_at(4.8 * 1e9), critical_path(1, 0, 1500)"}, NULL},
         {{"note", "t.db", "--from", "2"}, "for seconds, write 2s"},
         {{"extract", "t.db", "--to", "2", "-o", "instant.db"}, "for seconds, write 2s"},
