@@ -80,6 +80,7 @@ static void end_wait(struct machine *machine, struct cpu *cpu, struct thread *th
     }
     bool was_runnable = thread->state == STATE_RUNNABLE;
     int64_t since = thread->state_row.key.ts;
+    doubt_wait_for_unseen_cpu(machine, thread, false);
     thread->target_cpu = cpu->number;
     enum status status = leave_state(machine, thread, EDGE_SEEN);
     row->ready_dur = was_runnable && status == STATUS_COMPLETE ? machine->now - since : UNKNOWN;
@@ -224,6 +225,7 @@ void on_waking(struct machine *machine, struct cpu *cpu, const struct thread *cu
     if (!thread) {
         return;
     }
+    doubt_wait_for_unseen_cpu(machine, thread, true);
     if (thread->cpu) {
         /* It may yet go to sleep before the wake-up that follows this. */
         thread->waker = current_waker(machine, cpu, current);
@@ -252,6 +254,7 @@ void on_wakeup(struct machine *machine, struct cpu *cpu, const struct thread *cu
     if (!thread) {
         return;
     }
+    doubt_wait_for_unseen_cpu(machine, thread, false);
     bool follows_waking = machine->has_seen_waking && thread->state == STATE_RUNNABLE;
     if (!thread->cpu && !follows_waking && may_be_asleep(machine, thread)) {
         bool is_exposed = state_is_exposed(machine, thread);
@@ -272,6 +275,7 @@ void on_migrate(struct machine *machine, const struct task_action *action)
 {
     struct thread *thread = thread_find(machine, action->task.tid);
     if (thread && thread->state == STATE_RUNNABLE && is_known(action->target_cpu)) {
+        doubt_wait_for_unseen_cpu(machine, thread, false);
         thread->target_cpu = action->target_cpu;
     }
 }

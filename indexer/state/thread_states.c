@@ -2,11 +2,38 @@
 
 #include "indexer/state/calls.h"
 #include "indexer/state/files.h"
+#include "indexer/state/issues.h"
 #include "indexer/state/program/spans.h"
+
+enum {
+    /* A CPU that is recorded but idle has woken up, and shown it, by then. */
+    UNSEEN_CPU_GRACE_NS = 1000000,
+};
 
 bool state_is_exposed(const struct machine *machine, const struct thread *thread)
 {
     return thread->state_row.is_lost || exposed_until(machine, thread) > thread->state_row.key.ts;
+}
+
+void doubt_wait_for_unseen_cpu(struct machine *machine, struct thread *thread, bool is_woken_again)
+{
+    struct interval *row = &thread->state_row;
+    int64_t target = thread->target_cpu;
+    if (thread->state != STATE_RUNNABLE || target < 0 || target >= MAX_CPUS ||
+        ((size_t)target < machine->cpus.count && machine->cpus.items[target]) || !row->is_open ||
+        state_is_exposed(machine, thread) ||
+        (!is_woken_again && machine->now - row->key.ts < UNSEEN_CPU_GRACE_NS)) {
+        return;
+    }
+    row->is_lost = true;
+    const struct data_issue fault = {
+        .kind = "missing_context",
+        .cpu = (int32_t)target,
+        .count = 1,
+        .detail = text_of("a thread was sent to this CPU before it showed any event; "
+                          "while a CPU is not recorded, a run there passes for a sleep"),
+    };
+    machine_note_fault(machine, row->key.ts, &fault);
 }
 
 static void write_wakeup(struct machine *machine, struct thread *thread, int64_t latency)

@@ -6,6 +6,12 @@
 /* Whether a loss may have touched the thread since its state began. */
 bool state_is_exposed(const struct machine *machine, const struct thread *thread);
 
+/*
+ * Marks a wait as lost if it is for a CPU that the trace has not shown, as when only some were
+ * recorded. Call it before `target_cpu` changes. A thread that is woken again must have run.
+ */
+void doubt_wait_for_unseen_cpu(struct machine *machine, struct thread *thread, bool is_woken_again);
+
 /* Ends the open row, if there is one, and returns its status. Call it before `cpu` changes. */
 enum status leave_state(struct machine *machine, struct thread *thread, enum edge end);
 

@@ -154,6 +154,7 @@ void thread_retire(struct machine *machine, struct thread *thread, enum edge end
     if (thread->cpu) {
         cpu_evict(machine, thread);
     }
+    doubt_wait_for_unseen_cpu(machine, thread, false);
     leave_state(machine, thread, end);
     call_end_with_thread(machine, thread, false);
     program_end_thread(machine, thread);

@@ -133,6 +133,29 @@ static void a_second_wakeup_does_not_restart_the_wait(void **state)
     expect_rows(db, WAKEUPS, "10|50|20|thread|t20");
 }
 
+static void a_wait_for_a_cpu_that_is_not_recorded_is_no_latency(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"2000000 cpu0 sw 0>10", "50|lost"},
+        {"2000000 cpu0 wakeup 10 target_cpu=0; 2000010 cpu0 sw 0>10", "50|lost"},
+        {"2000000 cpu0 sched_migrate_task tid=10 dest_cpu=0; 2000010 cpu0 sw 0>10", "50|lost"},
+        {"2000000 cpu0 mark", "50|lost"},
+        {"60 cpu1 waking 10 target_cpu=0; 70 cpu0 sw 0>10", "50|lost; 60|complete"},
+        /* The CPU is recorded after all, or the waker chose another. */
+        {"2000000 cpu3 sw 0>10", "50|complete"},
+        {"55 cpu0 wakeup 10 target_cpu=0; 2000000 cpu0 sw 0>10", "50|complete"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct db *db =
+            index_script(formatted(ONE_ASLEEP "50 cpu1 waking 10 target_cpu=3; %s;", cases[i][0]));
+        expect_rows(db, "SELECT ts, status FROM thread_states WHERE state = 'runnable' ORDER BY ts",
+                    cases[i][1]);
+        expect_rows(db, "SELECT kind, ts FROM data_issues WHERE cpu = 3",
+                    strstr(cases[i][1], "lost") ? "missing_context|50" : "");
+    }
+}
+
 static void the_innermost_interrupt_is_the_waker(void **state)
 {
     (void)state;
@@ -265,6 +288,7 @@ int main(void)
         cmocka_unit_test(a_waking_that_races_with_the_switch_out_still_names_the_waker),
         cmocka_unit_test(a_waking_of_a_running_thread_is_no_latency),
         cmocka_unit_test(a_second_wakeup_does_not_restart_the_wait),
+        cmocka_unit_test(a_wait_for_a_cpu_that_is_not_recorded_is_no_latency),
         cmocka_unit_test(the_innermost_interrupt_is_the_waker),
         cmocka_unit_test(an_idle_thread_is_never_the_waker),
         cmocka_unit_test(the_wait_is_charged_to_the_cpu_where_the_thread_ran),
