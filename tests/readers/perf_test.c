@@ -119,6 +119,24 @@ static void forks_and_exits_give_lives_and_names(void **state)
                 "10|10|shell|NULL|NULL; 11|10|shell|100|NULL; 12|12|child|200|400");
 }
 
+static void a_buffer_that_overwrites_is_lost_before_its_oldest_sample(void **state)
+{
+    (void)state;
+    for (int form = 0; form < 4; form++) {
+        struct perf_writer writer = {.overwrites = form & 1, .is_big_endian = form & 2};
+        perf_add_sched_switch(&writer, AT(600, 0, 0), 10);
+        perf_add_sched_switch(&writer, AT(200, 0, 10), 0);
+        perf_add_sched_switch(&writer, AT(100, 0, 0), 10);
+        perf_add_sched_switch(&writer, AT(500, 1, 30), 0);
+        perf_add_sched_switch(&writer, AT(400, 1, 0), 30);
+        struct db *db = index_trace(perf_write(&writer));
+        expect_rows(db, "SELECT cpu, ts, dur, count FROM data_issues WHERE kind = 'lost_events'",
+                    writer.overwrites ? "1|0|300|NULL" : "");
+        expect_rows(db, "SELECT status FROM thread_states WHERE tid = 10 AND ts = 100",
+                    writer.overwrites ? "lost" : "complete");
+    }
+}
+
 static void a_loss_is_placed_and_counted_once(void **state)
 {
     (void)state;
@@ -242,6 +260,7 @@ int main(void)
         cmocka_unit_test(events_are_sorted_across_many_blocks),
         cmocka_unit_test(switch_records_stand_in_for_sched_switch),
         cmocka_unit_test(forks_and_exits_give_lives_and_names),
+        cmocka_unit_test(a_buffer_that_overwrites_is_lost_before_its_oldest_sample),
         cmocka_unit_test(a_loss_is_placed_and_counted_once),
         cmocka_unit_test(a_cut_pipe_keeps_its_start),
         cmocka_unit_test(an_unfinished_file_keeps_its_samples),

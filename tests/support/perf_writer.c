@@ -237,7 +237,8 @@ static struct output attribute(const struct perf_writer *writer, enum perf_id id
     put(&out, 8, 0);
     put(&out, 8,
         UINT64_C(1) << (writer->is_big_endian ? 45 : 18) |
-            (uint64_t)writer->lacks_user_chain << (writer->is_big_endian ? 41 : 22));
+            (uint64_t)writer->lacks_user_chain << (writer->is_big_endian ? 41 : 22) |
+            (uint64_t)writer->overwrites << (writer->is_big_endian ? 36 : 27));
     if (writer->max_frames) {
         pad_to(&out, 108);
         put(&out, 2, writer->max_frames);

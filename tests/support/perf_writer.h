@@ -23,6 +23,7 @@ struct perf_writer {
     uint64_t wall_time;      /* when the clock read 0; or 0 for no clock data */
     const char *more_fields; /* lines for the format of sched_switch, or NULL */
     bool repeats_switches;   /* the first attribute records them too, in place of the clock */
+    bool overwrites;
     /* Of the clock's samples. */
     bool has_chains, lacks_user_chain;
     uint16_t max_frames;

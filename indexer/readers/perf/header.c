@@ -18,6 +18,7 @@ enum {
     FREQUENCY_FLAG = 10,
     TRAILERS_FLAG = 18,      /* sample_id_all */
     NO_USER_CHAIN_FLAG = 22, /* exclude_callchain_user */
+    OVERWRITE_FLAG = 27,     /* write_backward */
     BUILD_ID_BYTES = 20,
     MISC_HAS_BUILD_ID_SIZE = 1 << 15,
     UPDATE_NAME = 2,
@@ -117,6 +118,7 @@ static bool add_attribute(struct recording *recording, struct bytes fields, stru
     attribute->fixed_period = has_flag(recording, flags, FREQUENCY_FLAG) ? 0 : period;
     attribute->has_trailers = has_flag(recording, flags, TRAILERS_FLAG);
     attribute->lacks_user_chain = has_flag(recording, flags, NO_USER_CHAIN_FLAG);
+    attribute->overwrites = has_flag(recording, flags, OVERWRITE_FLAG);
     skip_words(&fields, 4); /* from wakeup_events to branch_sample_type */
     attribute->user_registers = take_u64(&fields);
     take_bytes(&fields, 20); /* from sample_stack_user to aux_watermark */

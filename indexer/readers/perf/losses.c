@@ -10,9 +10,10 @@ enum {
 };
 
 struct buffer_history {
-    int64_t latest;   /* of its events, or 0 */
-    size_t last_loss; /* 1 + its place in the recording's, or 0 */
-    bool is_losing;   /* no event has followed that loss */
+    int64_t latest;      /* of its events, or 0 */
+    int64_t oldest_kept; /* of its samples, if it overwrites them; or 0 */
+    size_t last_loss;    /* 1 + its place in the recording's, or 0 */
+    bool is_losing;      /* no event has followed that loss */
 };
 
 static int64_t add_counts(int64_t total, uint64_t more)
@@ -31,8 +32,10 @@ static void add_loss(struct loss_finder *finder, int32_t cpu, int64_t from, int6
     struct recording *recording = finder->recording;
     struct buffer_history *buffer = buffer_of(finder, cpu);
     if (recording->losses.count < MAX_LOSSES || !buffer->last_loss) {
-        *ARRAY_ADD(recording->losses) =
-            (struct loss){.cpu = cpu, .cause = CAUSE_LOST_EVENTS, .from = from < to ? from : to};
+        *ARRAY_ADD(recording->losses) = (struct loss){.cpu = cpu,
+                                                      .cause = CAUSE_LOST_EVENTS,
+                                                      .from = from < to ? from : to,
+                                                      .what = "the tracer discarded events"};
         buffer->last_loss = recording->losses.count;
     }
     struct loss *loss = &recording->losses.items[buffer->last_loss - 1];
@@ -63,6 +66,13 @@ static void see_event(struct loss_finder *finder, int32_t cpu, int64_t time)
     }
 }
 
+static void see_kept_sample(struct buffer_history *buffer, int64_t time)
+{
+    if (!buffer->oldest_kept || time < buffer->oldest_kept) {
+        buffer->oldest_kept = time;
+    }
+}
+
 void losses_see(struct loss_finder *finder, const struct perf_record *record, int64_t time)
 {
     struct bytes body = record->body;
@@ -76,6 +86,9 @@ void losses_see(struct loss_finder *finder, const struct perf_record *record, in
     } else if (record->type != PERF_RECORD_LOST_SAMPLES) {
         if (time > 0) {
             see_event(finder, cpu, time);
+        }
+        if (time > 0 && record->type == PERF_RECORD_SAMPLE && record->attribute->overwrites) {
+            see_kept_sample(buffer_of(finder, cpu), time);
         }
     } else if (time > 0) {
         add_loss(finder, cpu, time, time, take_u64(&body));
@@ -110,9 +123,22 @@ void losses_finish(struct loss_finder *finder, bool was_cut)
     for (size_t i = 0; was_cut && i < finder->buffers.count; i++) {
         int64_t latest = finder->buffers.items[i].latest;
         if (latest > 0) {
+            *ARRAY_ADD(recording->losses) =
+                (struct loss){(int32_t)i - 1,
+                              CAUSE_LOST_PACKETS,
+                              i > 0 ? latest + 1 : start_of_last_round(finder),
+                              FOREVER,
+                              UNKNOWN_COUNT,
+                              "the last records are missing"};
+        }
+    }
+    /* Nothing says whether such a buffer ever filled. */
+    for (size_t i = 0; i < finder->buffers.count; i++) {
+        int64_t oldest = finder->buffers.items[i].oldest_kept;
+        if (oldest > recording->first_time) {
             *ARRAY_ADD(recording->losses) = (struct loss){
-                (int32_t)i - 1, CAUSE_LOST_PACKETS,
-                i > 0 ? latest + 1 : start_of_last_round(finder), FOREVER, UNKNOWN_COUNT};
+                (int32_t)i - 1, CAUSE_LOST_EVENTS, recording->first_time,
+                oldest,         UNKNOWN_COUNT,     "the first events may have been overwritten"};
         }
     }
     if (recording->losses.count > 1) {
@@ -141,9 +167,7 @@ static bool advance(struct stream *stream, struct error *error)
     const struct recording *recording = losses->recording;
     const struct loss *loss = &recording->losses.items[losses->next++];
     stream_lose(stream, loss->cause, instant_of(recording, loss->from),
-                instant_of(recording, loss->to), loss->count,
-                loss->cause == CAUSE_LOST_EVENTS ? "the tracer discarded events"
-                                                 : "the last records are missing");
+                instant_of(recording, loss->to), loss->count, loss->what);
     if (losses->next == recording->losses.count || loss[1].cpu != loss->cpu) {
         stream_finish(stream);
     }

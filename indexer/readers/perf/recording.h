@@ -24,6 +24,7 @@ struct attribute {
     uint64_t user_registers; /* a bit for each that a sample holds */
     uint16_t max_frames;     /* of a call chain; 0 for the kernel's limit */
     bool lacks_user_chain;
+    bool overwrites;   /* its buffers keep only the newest samples */
     bool has_trailers; /* records that are not samples end in a sample's ids and time */
     const char *name;
     bool was_sampled;
@@ -51,6 +52,7 @@ struct loss {
     int32_t cpu;
     enum notice_cause cause;
     int64_t from, to, count;
+    const char *what;
 };
 
 struct tracing_data {
