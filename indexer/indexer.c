@@ -155,7 +155,7 @@ static const char *obstacle_to_growth(const struct job *job)
     if (job->options->to) {
         return "it was indexed with --to";
     }
-    return input_can_grow(job->input) ? NULL : "only CTF that the native reader reads can";
+    return input_can_grow(job->input) ? NULL : ONLY_CTF_GROWS;
 }
 
 static bool save_point(struct job *job, struct point_row *point, struct error *error)

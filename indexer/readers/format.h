@@ -1,6 +1,8 @@
 /* What each trace format provides to the search and to an input. */
 #pragma once
 
+#include <unistd.h>
+
 #include "indexer/readers/pool.h"
 #include "indexer/readers/reader.h"
 #include "indexer/readers/stream.h"
@@ -32,9 +34,13 @@ static inline void opening_add_damage(struct opening *opening, const char *detai
 /* For a format whose files are each a whole recording, on a clock of its own. */
 static inline bool opening_has_one_file(const struct opening *opening, struct error *error)
 {
-    return opening->files.count == 1 ||
-           error_set(error, "%s and %s are each a whole recording; name one of them",
-                     opening->files.items[0].name, opening->files.items[1].name);
+    if (opening->files.count == 1) {
+        return true;
+    }
+    const struct location *files = opening->files.items;
+    bool is_packed = access(files[0].name, F_OK) != 0;
+    return error_set(error, "%s and %s are each a whole recording; %sname one of them",
+                     files[0].name, files[1].name, is_packed ? "unpack them, and " : "");
 }
 
 struct format {

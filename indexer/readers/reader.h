@@ -14,6 +14,9 @@
 #include "indexer/readers/catalog.h"
 #include "indexer/readers/event.h"
 
+#define ONLY_CTF_GROWS \
+    "only CTF whose packets name their trace and stream can grow, and only with the native reader"
+
 enum reader_choice {
     READER_AUTO, /* native, but for a live session */
     READER_NATIVE,

@@ -19,7 +19,7 @@ struct input_mark {
     uint64_t skipped; /* items of that time in earlier batches, those of earlier runs included */
 };
 
-/* Only CTF that the native reader reads can. The rest of this file is for such an input. */
+/* The rest of this file is for an input that can. */
 bool input_can_grow(const struct input *input);
 
 /*

@@ -80,6 +80,17 @@ static void every_kind_opens_whatever_its_name(void **state)
     assert_string_equal(transcribe_with_both(path, SHOW_ALL), TRANSCRIPT);
 }
 
+static void of_two_recordings_one_must_be_unpacked(void **state)
+{
+    (void)state;
+    const char *path = new_archive_path();
+    struct archive *archive = begin_archive(path, ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE);
+    add_file(archive, "first", text_of("a-1 [000] 1.000000: tick:\n"));
+    add_file(archive, "second", text_of("a-1 [000] 2.000000: tick:\n"));
+    assert_int_equal(archive_write_free(archive), ARCHIVE_OK);
+    expect_mention(path, "unpack them, and name one of them");
+}
+
 static void nothing_is_written_outside_or_left_behind(void **state)
 {
     (void)state;
@@ -305,6 +316,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_opens_whatever_its_name),
+        cmocka_unit_test(of_two_recordings_one_must_be_unpacked),
         cmocka_unit_test(nothing_is_written_outside_or_left_behind),
         cmocka_unit_test(a_hard_link_is_the_file_that_it_names),
         cmocka_unit_test(a_cut_archive_keeps_what_came_before),

@@ -321,6 +321,10 @@ static void what_cannot_be_read_is_refused_with_its_cause(void **state)
         {HEADER "a-1 [000] d..2. 4711: tick:\n", "times in ticks"},
         {"cpus=1\n a-b-1 [000] 21693354720: tick:\n", "times in ticks"},
         {"a-1 [000] 4711: tick:\n", "times in ticks"},
+        {"cpus=1\n a-1 [000]514441738863: tick:\n", "times in ticks"},
+        {HEADER "# latency: 0 us, #1/1, CPU#1\n sh 106 1 0 00000000 00000000 [0d6dbaeb] 8.038ms "
+                "(+0.018ms): tick:\n",
+         "latency-format"},
         {HEADER "  <idle>-0       3dNh1.   12us+: tick:\n", "latency-format"},
     };
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
@@ -332,7 +336,7 @@ static void what_cannot_be_read_is_refused_with_its_cause(void **state)
     write_test_file(formatted("%s/a", folder), STORY, strlen(STORY));
     expect_story(index_trace(folder, .arch = "x86_64"));
     write_test_file(formatted("%s/b", folder), STORY, strlen(STORY));
-    expect_contains(index_refusal(folder), "name one of them");
+    expect_contains(index_refusal(folder), "recording; name one of them");
 }
 
 static void damage_spares_the_lines_before_it(void **state)

@@ -3,9 +3,6 @@
 
 #include "indexer/readers/ctf/history.h"
 
-#define ONLY_CTF_GROWS \
-    "only CTF whose packets name their trace and stream can grow, and only with the native reader"
-
 /* Refuses traces of another recording than the history's, and takes note of the others. */
 bool ctf_check_identity(struct ctf_traces *traces, struct opening *opening, struct error *error);
 

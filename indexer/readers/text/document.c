@@ -78,6 +78,10 @@ static const char *obstacle_in(struct text line)
         return "is from the function_graph tracer, which is not read; record events with the nop "
                "tracer";
     }
+    /* With the option `verbose`, only the header tells. */
+    if (begins_with_any(line, (const char *const[]){"# latency: ", NULL})) {
+        return LATENCY_FORMAT_FAULT;
+    }
     return fault_of_time(line);
 }
 

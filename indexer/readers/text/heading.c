@@ -122,9 +122,11 @@ static bool scan_ftrace_columns(struct scan *scan, struct heading *heading)
     }
     /* `trace-cmd report -l` prints the CPU bare, with the flags joined to it. */
     bool is_bracketed = scan_character(scan, '[');
-    if (!scan_cpu(scan, heading) ||
-        (is_bracketed && !(scan_character(scan, ']') && scan_run(scan, ' ')))) {
+    if (!scan_cpu(scan, heading) || (is_bracketed && !scan_character(scan, ']'))) {
         return false;
+    }
+    if (is_bracketed) {
+        scan_run(scan, ' '); /* a long time fills its column */
     }
     return scan_is_done(scan) || is_digit(*scan->at) || scan_flags(scan, heading);
 }
@@ -299,8 +301,7 @@ const char *fault_of_time(struct text line)
                    "counter, uptime or x86-tsc, and print without --raw-ts";
         }
         if (scan_literal(&scan, "us")) {
-            return "is in the kernel's latency-format, which is not read; write 0 to "
-                   "options/latency-format and save the trace again";
+            return LATENCY_FORMAT_FAULT;
         }
     }
     return NULL;

@@ -58,6 +58,10 @@ struct prefixes {
     const struct prefix *latest;
 };
 
+#define LATENCY_FORMAT_FAULT                                                                       \
+    "is in the kernel's latency-format, which is not read; write 0 to options/latency-format and " \
+    "save the trace again"
+
 /* For a line that is an ftrace event but for its time: what is wrong with that. Otherwise NULL. */
 const char *fault_of_time(struct text line);
 

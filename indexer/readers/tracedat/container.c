@@ -59,9 +59,12 @@ static bool list_buffers(struct dat_exchange *exchange, struct tracecmd_input *h
         if (size == 0) {
             continue;
         }
-        if (cpu >= MAX_CPUS || description->buffer_count == DAT_MAX_BUFFERS) {
-            return error_set(&exchange->error, "CPU %d is over the limit of %d buffers and CPU %d",
-                             cpu, DAT_MAX_BUFFERS, MAX_CPUS - 1);
+        if (cpu >= MAX_CPUS) {
+            return error_set(&exchange->error, "CPU %d is over the limit of %d", cpu, MAX_CPUS - 1);
+        }
+        if (description->buffer_count == DAT_MAX_BUFFERS) {
+            return error_set(&exchange->error, "it is over the limit of %d buffers",
+                             DAT_MAX_BUFFERS);
         }
         description->buffers[description->buffer_count++] = (struct dat_buffer){
             .instance = description->instance,
