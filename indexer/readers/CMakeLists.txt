@@ -105,6 +105,7 @@ add_library(tracelite_readers STATIC
   tracedat/mend.c
   tracedat/open.c
   tracedat/pages.c
+  tracedat/questions.c
   tracedat/ring.c
   tracedat/tracedat.c
   tracepoint/formats.c

@@ -122,6 +122,20 @@ static void instances_are_merged(void **state)
                        "NULL|1007", false);
 }
 
+static void long_buffers_take_turns_with_the_sandbox(void **state)
+{
+    (void)state;
+    struct dat_form form = forms[0];
+    form.more_pages = 700;
+    form.has_instance = true;
+    const char *path = write_tracedat(form).path;
+    expect_rows(index_trace(path),
+                "SELECT ts + (SELECT start_ns FROM trace), cpu, name FROM events ORDER BY ts",
+                reported_rows(path));
+    /* This pass ends while pages are on order. */
+    expect_rows(index_trace(path, .to = "1us"), "SELECT count(*) FROM events", "10");
+}
+
 static void empty_cpus_keep_their_numbers(void **state)
 {
     (void)state;
@@ -316,6 +330,7 @@ int main(void)
         cmocka_unit_test(every_form_gives_the_same),
         cmocka_unit_test(the_machine_is_named),
         cmocka_unit_test(instances_are_merged),
+        cmocka_unit_test(long_buffers_take_turns_with_the_sandbox),
         cmocka_unit_test(empty_cpus_keep_their_numbers),
         cmocka_unit_test(only_a_date_gives_an_epoch),
         cmocka_unit_test(ticks_are_scaled_or_named),

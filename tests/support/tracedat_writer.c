@@ -154,6 +154,12 @@ static void put_pages(struct writer *writer)
     put(writer, 1, 4);
     put_switch(writer, 0, 14, 2, 0);
     end_page(writer, data, 42);
+
+    for (unsigned i = 0; i < writer->form.more_pages; i++) {
+        data = begin_page(writer, 200000000 + 100 * (uint64_t)i);
+        put_sample(writer);
+        end_page(writer, data, 0);
+    }
 }
 
 static void put_systems(struct writer *writer)

@@ -14,6 +14,7 @@ struct dat_form {
     uint8_t long_size;
     const char *compression;  /* of version 7 */
     uint32_t page_size;       /* 4096 if 0 */
+    unsigned more_pages;      /* of one event each, after the three; not if compressed */
     unsigned cpu;             /* that of the top buffer; those below it are empty */
     bool fills_lower_cpus;    /* instead, with the same pages; in version 6 */
     bool has_instance;        /* on the next CPU */

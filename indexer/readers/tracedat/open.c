@@ -165,16 +165,6 @@ static bool judge(const struct dat_trace *trace, const struct dat_source *source
     return true;
 }
 
-enum sandbox_outcome dat_ask(struct dat_trace *trace, enum dat_question question, uint64_t subject)
-{
-    trace->exchange->question = question;
-    trace->exchange->subject = subject;
-    trace->exchange->entry_bytes = 0;
-    /* To learn the clock, it opens the file again. */
-    return sandbox_ask(&trace->sandbox, question == DAT_ASK_CLOCK ? SANDBOX_OPENING_SECONDS
-                                                                  : SANDBOX_ANSWER_SECONDS);
-}
-
 static void learn_clock(struct dat_trace *trace)
 {
     const struct dat_description *description = &trace->description;

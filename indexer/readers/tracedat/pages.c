@@ -8,7 +8,10 @@
 #include "indexer/readers/tracedat/mend.h"
 
 enum {
-    USUAL_ANSWER_BYTES = 64 * 1024,
+    /* Each answer costs two switches, but the program holds some of every buffer at once. */
+    SHORT_ANSWER_BYTES = 64 * 1024,
+    LONG_ANSWER_BYTES = 384 * 1024,
+    MAX_BUFFERS_OF_LONG_ANSWERS = 32,
     USUAL_ANSWER_PAGES = 256,
     COMMON_PID_AT = 4,
 };
@@ -165,8 +168,11 @@ void container_give_entries(struct container *container)
     const struct dat_buffer *buffer = &exchange->description.buffers[exchange->subject];
     struct walk walk = {container, exchange, buffer, container->instances.items[buffer->instance],
                         .thread_name = text_of("")};
+    size_t enough = exchange->description.buffer_count <= MAX_BUFFERS_OF_LONG_ANSWERS
+                        ? LONG_ANSWER_BYTES
+                        : SHORT_ANSWER_BYTES;
     for (int pages = 0; pages < USUAL_ANSWER_PAGES && exchange->page < buffer->pages &&
-                        exchange->entry_bytes < USUAL_ANSWER_BYTES;
+                        exchange->entry_bytes < enough;
          pages++) {
         read_page(&walk);
         exchange->page++;

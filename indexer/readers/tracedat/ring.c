@@ -8,6 +8,8 @@
 enum {
     /* Each may cost the sandbox's whole time limit. After these, a crash ends its stream. */
     MAX_CRASHES = 8,
+    /* Ordering ahead doubles a ring's memory. */
+    MAX_RINGS_AHEAD = 256,
 };
 
 struct ring {
@@ -18,6 +20,8 @@ struct ring {
     bool has_crashed; /* on that page, after the entries */
     struct buffer entries;
     size_t taken;
+    struct dat_batch next;
+    bool has_ordered_next;
 
     struct record record; /* the event that was found */
     struct text thread_name;
@@ -51,22 +55,34 @@ static bool explain_end(const struct ring *ring, struct error *error)
     return error_wrap(error, "cannot read %s", ring->stream.name);
 }
 
-static bool load_entries(struct ring *ring, struct error *error)
+static void order_next(struct ring *ring)
 {
     struct dat_trace *trace = ring->trace;
-    struct dat_exchange *exchange = trace->exchange;
-    exchange->page = ring->next_page;
-    enum sandbox_outcome outcome =
-        dat_ask(trace, DAT_ASK_ENTRIES, (uint64_t)(ring->buffer - trace->description.buffers));
-    size_t length = exchange->entry_bytes;
-    if (outcome == SANDBOX_GONE || length > sizeof exchange->entries) {
+    dat_order_batch(trace, (size_t)(ring->buffer - trace->description.buffers), ring->next_page,
+                    &ring->next);
+}
+
+static bool load_entries(struct ring *ring, struct error *error)
+{
+    struct dat_batch *next = &ring->next;
+    if (!ring->has_ordered_next) {
+        order_next(ring);
+    }
+    dat_await_batch(ring->trace, next);
+    if (next->outcome == SANDBOX_GONE) {
         return explain_end(ring, error);
     }
-    ring->entries.length = 0;
+    struct buffer spent = ring->entries;
+    ring->entries = next->entries;
+    next->entries = spent;
     ring->taken = 0;
-    buffer_append(&ring->entries, exchange->entries, length);
-    ring->has_crashed = outcome == SANDBOX_CRASHED || exchange->page <= ring->next_page;
-    ring->next_page = exchange->page > ring->next_page ? exchange->page : ring->next_page;
+    ring->has_crashed = next->outcome == SANDBOX_CRASHED || next->next_page <= ring->next_page;
+    ring->next_page = next->next_page > ring->next_page ? next->next_page : ring->next_page;
+    ring->has_ordered_next = !ring->has_crashed && ring->next_page < ring->buffer->pages &&
+                             ring->trace->description.buffer_count <= MAX_RINGS_AHEAD;
+    if (ring->has_ordered_next) {
+        order_next(ring);
+    }
     return true;
 }
 
@@ -74,6 +90,7 @@ static void pass_crash(struct ring *ring)
 {
     damage(ring, "libtracecmd fails on a damaged page", ring->next_page);
     ring->has_crashed = false;
+    ring->has_ordered_next = false;
     ring->next_page =
         ring->trace->sandbox.crashes > MAX_CRASHES ? ring->buffer->pages : ring->next_page + 1;
 }
@@ -193,6 +210,8 @@ static uint64_t progress(const struct stream *stream)
 static void close_ring(struct stream *stream)
 {
     struct ring *ring = (struct ring *)stream;
+    dat_await_batch(ring->trace, &ring->next);
+    buffer_free(&ring->next.entries);
     buffer_free(&ring->entries);
     free(ring);
 }
