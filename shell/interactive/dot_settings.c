@@ -45,7 +45,8 @@ bool dot_mode(struct shell *shell, const char *const *arguments, struct error *e
         return shell_print(shell, &text, error);
     }
     word_list words = {0};
-    if (arguments[0][0] != '-') {
+    bool begins_with_format = arguments[0][0] != '-';
+    if (begins_with_format) {
         *ARRAY_ADD(words) = "--format";
     }
     do {
@@ -60,6 +61,8 @@ bool dot_mode(struct shell *shell, const char *const *arguments, struct error *e
                  error_set(error, ".mode takes a format, and then --units, --raw or --crlf"));
     if (done) {
         shell->format = settings;
+    } else if (begins_with_format && starts_with(error->message, "--format:")) {
+        error_set(error, ".mode%s", error->message + strlen("--format"));
     }
     options_free(&syntax, &settings, &line);
     free(words.items);

@@ -56,6 +56,7 @@ static void a_script_stops_at_its_first_error(void **state)
         {".read my file.sql", "an argument with spaces goes in quotes"},
         {".read absent.sql", "absent.sql"},
         {".mode yaml", "not 'yaml'"},
+        {".mode column", ".mode: expected table"},
         {".mode csv tsv", ".mode takes a format"},
         {".timer maybe", "on or off"},
         {".param lone", "expected NAME=VALUE"},
