@@ -109,7 +109,12 @@ static void begin_life(struct machine *machine, struct cpu *cpu, const struct fo
     }
     place_in_process(machine, child, parent, flags, action->child_pid);
     thread_learn_namespace(machine, child, action->child_namespace);
-    enter_woken(machine, child, REASON_NEW, waker_thread(cpu, parent), start);
+    if (cpu || !machine->options.has_switches) {
+        enter_woken(machine, child, REASON_NEW, waker_thread(cpu, parent), start);
+    } else {
+        /* Its CPU's switches are not recorded yet, so it may run unseen. */
+        enter_state(machine, child, STATE_UNKNOWN, EDGE_UNSEEN);
+    }
     if (parent && is_known(flags) && !(flags & CLONE_THREAD)) {
         program_fork(machine, child, parent);
     }

@@ -137,6 +137,20 @@ static void a_buffer_that_overwrites_is_lost_before_its_oldest_sample(void **sta
     }
 }
 
+static void a_fork_before_the_tracepoints_are_on_begins_no_wait(void **state)
+{
+    (void)state;
+    struct perf_writer writer = {0};
+    perf_add_task(&writer, AT(100, 0, 10), PERF_RECORD_FORK, 10, 11);
+    perf_add_sched_switch(&writer, AT(900, 0, 10), 11);
+    perf_add_task(&writer, AT(920, 0, 11), PERF_RECORD_FORK, 10, 12);
+    perf_add_sched_switch(&writer, AT(950, 0, 11), 12);
+    struct db *db = index_trace(perf_write(&writer));
+    expect_rows(db, "SELECT tid, latency FROM wakeups", "12|30");
+    expect_rows(db, "SELECT min(ts) FROM cpu_slices", "800");
+    expect_rows(db, "SELECT start_ts, pid FROM threads WHERE tid = 11", "0|10");
+}
+
 static void a_loss_is_placed_and_counted_once(void **state)
 {
     (void)state;
@@ -261,6 +275,7 @@ int main(void)
         cmocka_unit_test(switch_records_stand_in_for_sched_switch),
         cmocka_unit_test(forks_and_exits_give_lives_and_names),
         cmocka_unit_test(a_buffer_that_overwrites_is_lost_before_its_oldest_sample),
+        cmocka_unit_test(a_fork_before_the_tracepoints_are_on_begins_no_wait),
         cmocka_unit_test(a_loss_is_placed_and_counted_once),
         cmocka_unit_test(a_cut_pipe_keeps_its_start),
         cmocka_unit_test(an_unfinished_file_keeps_its_samples),

@@ -41,6 +41,7 @@ struct events {
     struct perf_record record; /* the one that was found */
     const struct event_type *types[LAYOUT_COUNT];
     ARRAY(struct occupant) occupants;
+    ARRAY(bool) has_sampled; /* by CPU */
     bool has_met_misfit, has_reported_overfull;
 
     /* Of the event being made, so that its type can be made from them. */
@@ -346,6 +347,21 @@ static bool advance(struct stream *stream, struct error *error)
     return true;
 }
 
+/*
+ * perf records forks and mappings before it turns its tracepoints on, which can take seconds. With
+ * a CPU, such a record would pass for the start of that CPU's switches.
+ */
+static int32_t cpu_of_record(struct events *events)
+{
+    int32_t cpu = events->record.cpu;
+    if (cpu == NO_CPU || !events->recording->has_sched_switch) {
+        return cpu;
+    }
+    bool *has_sampled = ARRAY_AT(events->has_sampled, cpu);
+    *has_sampled |= events->record.type == PERF_RECORD_SAMPLE;
+    return *has_sampled ? cpu : NO_CPU;
+}
+
 static bool give_event(struct stream *stream, struct event_batch *batch, struct error *error)
 {
     (void)error;
@@ -354,7 +370,7 @@ static bool give_event(struct stream *stream, struct event_batch *batch, struct 
     uint32_t first = (uint32_t)batch->values.count;
     const struct event_type *type = make_event(events);
     batch->events[batch->count++] =
-        (struct event){stream->event_ts, type, first, events->record.cpu};
+        (struct event){stream->event_ts, type, first, cpu_of_record(events)};
     return true;
 }
 
@@ -374,6 +390,7 @@ static void close_events(struct stream *stream)
     struct events *events = (struct events *)stream;
     order_free(&events->order);
     free(events->occupants.items);
+    free(events->has_sampled.items);
     free(events);
 }
 
