@@ -107,6 +107,7 @@ add_library(tracelite_readers STATIC
   tracedat/pages.c
   tracedat/questions.c
   tracedat/ring.c
+  tracedat/statistics.c
   tracedat/tracedat.c
   tracepoint/formats.c
   tracepoint/sandbox.c

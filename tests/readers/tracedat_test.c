@@ -136,6 +136,21 @@ static void long_buffers_take_turns_with_the_sandbox(void **state)
     expect_rows(index_trace(path, .to = "1us"), "SELECT count(*) FROM events", "10");
 }
 
+static void a_full_buffer_is_lost_after_its_last_event(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct dat_form form = forms[i];
+        form.has_instance = true;
+        form.statistics = "CPU: 0\ndropped events: 9\nCPU: 1\ndropped events: 0\n"
+                          "\nBuffer: other\n\nCPU: 1\ndropped events: 3\n";
+        expect_rows(index_trace(write_tracedat(form).path),
+                    "SELECT cpu, ts, dur, count FROM data_issues"
+                    " WHERE kind = 'lost_events' AND count <> 42 ORDER BY cpu",
+                    "0|134218228|7|9; 1|134218235|0|3");
+    }
+}
+
 static void empty_cpus_keep_their_numbers(void **state)
 {
     (void)state;
@@ -331,6 +346,7 @@ int main(void)
         cmocka_unit_test(the_machine_is_named),
         cmocka_unit_test(instances_are_merged),
         cmocka_unit_test(long_buffers_take_turns_with_the_sandbox),
+        cmocka_unit_test(a_full_buffer_is_lost_after_its_last_event),
         cmocka_unit_test(empty_cpus_keep_their_numbers),
         cmocka_unit_test(only_a_date_gives_an_epoch),
         cmocka_unit_test(ticks_are_scaled_or_named),

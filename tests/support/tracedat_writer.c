@@ -9,6 +9,7 @@
 enum option {
     OPTION_DONE = 0,
     OPTION_DATE = 1,
+    OPTION_STATISTICS = 2,
     OPTION_BUFFER = 3,
     OPTION_CLOCK = 4,
     OPTION_UNAME = 5,
@@ -206,6 +207,7 @@ static void put_common_options(struct writer *writer)
 {
     put_text_option(writer, OPTION_UNAME, writer->form.uname);
     put_text_option(writer, OPTION_CLOCK, formatted("[%s]", writer->form.clock));
+    put_text_option(writer, OPTION_STATISTICS, writer->form.statistics);
     put_text_option(writer, OPTION_HOOK, writer->form.hook);
     put_text_option(writer, OPTION_DATE, writer->form.date);
     put_text_option(writer, OPTION_OFFSET, writer->form.ts_offset);

@@ -24,6 +24,7 @@ struct dat_form {
     const char *hook;        /* libtracecmd crashes on one that it cannot parse */
     const char *clock;       /* "mono" if NULL */
     const char *more_fields; /* lines for the format of the event "sample" */
+    const char *statistics;
     const char *uname, *date, *ts_offset;
     uint32_t tsc_mult, tsc_shift;
 };

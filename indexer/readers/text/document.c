@@ -109,7 +109,8 @@ static bool find_start(struct document *document, uint64_t limit)
     }
     lines_close(&lines);
     if (!obstacle && is_from_kernel) {
-        obstacle = "has ftrace's header but no event that can be read";
+        obstacle = "has ftrace's header but no event that can be read; it needs the option "
+                   "context-info, and not raw, hex or bin";
     }
     document->obstacle = has_event ? NULL : obstacle;
     return has_event || obstacle;

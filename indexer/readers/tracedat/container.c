@@ -5,6 +5,7 @@
 
 #include "indexer/readers/tracedat/deferral.h"
 #include "indexer/readers/tracedat/mend.h"
+#include "indexer/readers/tracedat/statistics.h"
 
 enum {
     /* The library keeps what it has mapped, so a worker retires after so much. */
@@ -113,6 +114,7 @@ static void describe(struct container *container, struct tracecmd_input *top)
     struct dat_description *description = &container->exchange->description;
     description->is_big_endian = tep_is_file_bigendian(container->tep);
     description->lost_section_offset = mend_lost_section();
+    statistics_count_dropped(top, description);
     description->is_compressed = mend_has_seen_chunks();
     copy_text(description->uname, libtracecmd.get_uname(top));
     copy_text(description->clock, libtracecmd.get_trace_clock(top));

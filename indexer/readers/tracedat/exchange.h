@@ -18,6 +18,7 @@ struct dat_buffer {
     int32_t cpu;
     uint32_t page_size;
     uint64_t start, pages; /* if it is compressed, `start` is no offset in the file */
+    uint64_t dropped;      /* events that found it full; no page marks those */
 };
 
 enum dat_stage {

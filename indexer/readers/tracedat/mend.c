@@ -6,6 +6,7 @@
 
 #include "common/io.h"
 #include "indexer/readers/tracedat/exchange.h"
+#include "indexer/readers/tracedat/statistics.h"
 #include "indexer/readers/unpack/expand.h"
 
 #define PAGE_FOLLOWS_LOSS (UINT64_C(1) << 31)
@@ -195,22 +196,6 @@ uint64_t mend_lost_section(void)
     return codec.lost_section;
 }
 
-/* The library tells where each CPU's pages begin only by printing it. */
-static char *printed_statistics(struct tracecmd_input *handle)
-{
-    char *text = NULL;
-    size_t length;
-    FILE *usual = stdout;
-    FILE *memory = open_memstream(&text, &length);
-    if (memory) {
-        stdout = memory;
-        libtracecmd.print_stats(handle);
-        stdout = usual;
-        fclose(memory);
-    }
-    return text;
-}
-
 static bool mend_first_page(struct tracecmd_input *handle, int fd, uint64_t offset)
 {
     uint8_t page[DAT_MIN_PAGE_BYTES];
@@ -258,7 +243,7 @@ bool mend_buffers(struct tracecmd_input *handle, int fd)
     bool has_mended = false;
     /* Each CPU that it did open has cost a chunk, and no longer shows its place in the file. */
     uint64_t opened = codec.chunks_seen;
-    char *text = printed_statistics(handle);
+    char *text = statistics_of(handle);
     for (char *at = text; at && (at = strstr(at, label));) {
         uint64_t offset = strtoull(at + strlen(label), &at, 0);
         uint64_t size = strtoull(at, NULL, 10);

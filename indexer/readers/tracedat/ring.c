@@ -123,6 +123,11 @@ static bool offer(struct ring *ring, const struct dat_entry *entry, const char *
     return true;
 }
 
+static int64_t count_of(uint64_t number)
+{
+    return number > 0 && number <= UINT32_MAX ? (int64_t)number : UNKNOWN_COUNT;
+}
+
 static bool follow(struct ring *ring, const struct dat_entry *entry, const char *bytes,
                    struct error *error)
 {
@@ -131,9 +136,7 @@ static bool follow(struct ring *ring, const struct dat_entry *entry, const char 
     } else if (entry->kind == DAT_EVENT) {
         return offer(ring, entry, bytes, error);
     } else if (entry->kind == DAT_LOSS) {
-        bool is_counted = entry->number > 0 && entry->number <= UINT32_MAX;
-        stream_lose_events(&ring->stream, (int64_t)entry->ts,
-                           is_counted ? (int64_t)entry->number : UNKNOWN_COUNT);
+        stream_lose_events(&ring->stream, (int64_t)entry->ts, count_of(entry->number));
     } else if (entry->kind == DAT_BAD_CHUNK) {
         damage_at(ring, "pages cannot be decompressed", entry->number);
     } else {
@@ -162,6 +165,15 @@ static bool take_entry(struct ring *ring, struct error *error)
     return follow(ring, &entry, at + sizeof entry, error);
 }
 
+static void finish(struct ring *ring)
+{
+    /* A buffer that does not overwrite stays full. Damage at the end is a loss already. */
+    if (ring->buffer->dropped > 0 && ring->stream.has_begun && !ring->stream.is_damaged) {
+        stream_lose_events(&ring->stream, FOREVER, count_of(ring->buffer->dropped));
+    }
+    stream_finish(&ring->stream);
+}
+
 static bool advance(struct stream *stream, struct error *error)
 {
     struct ring *ring = (struct ring *)stream;
@@ -172,7 +184,7 @@ static bool advance(struct stream *stream, struct error *error)
         } else if (ring->has_crashed) {
             pass_crash(ring);
         } else if (ring->next_page >= ring->buffer->pages) {
-            stream_finish(stream);
+            finish(ring);
         } else {
             ok = load_entries(ring, error);
         }
