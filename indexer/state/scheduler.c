@@ -226,6 +226,10 @@ void on_waking(struct machine *machine, struct cpu *cpu, const struct thread *cu
         return;
     }
     doubt_wait_for_unseen_cpu(machine, thread, true);
+    /* Switches have gone missing, and to be woken again it must have run. */
+    if (machine->is_doubtful && thread->wakeup_row.is_open) {
+        thread->state_row.is_lost = true;
+    }
     if (thread->cpu) {
         /* It may yet go to sleep before the wake-up that follows this. */
         thread->waker = current_waker(machine, cpu, current);

@@ -133,6 +133,14 @@ static void a_second_wakeup_does_not_restart_the_wait(void **state)
     expect_rows(db, WAKEUPS, "10|50|20|thread|t20");
 }
 
+static void where_switches_are_missing_a_second_waking_shows_a_run(void **state)
+{
+    (void)state;
+    struct db *db = index_script(ONE_ASLEEP "30 cpu1 sw 21>20; 50 cpu1 waking 10;"
+                                            "60 cpu1 waking 10; 70 cpu0 sw 0>10;");
+    expect_rows(db, "SELECT ts, latency FROM wakeups ORDER BY ts", "50|NULL; 60|10");
+}
+
 static void a_wait_for_a_cpu_that_is_not_recorded_is_no_latency(void **state)
 {
     (void)state;
@@ -288,6 +296,7 @@ int main(void)
         cmocka_unit_test(a_waking_that_races_with_the_switch_out_still_names_the_waker),
         cmocka_unit_test(a_waking_of_a_running_thread_is_no_latency),
         cmocka_unit_test(a_second_wakeup_does_not_restart_the_wait),
+        cmocka_unit_test(where_switches_are_missing_a_second_waking_shows_a_run),
         cmocka_unit_test(a_wait_for_a_cpu_that_is_not_recorded_is_no_latency),
         cmocka_unit_test(the_innermost_interrupt_is_the_waker),
         cmocka_unit_test(an_idle_thread_is_never_the_waker),
