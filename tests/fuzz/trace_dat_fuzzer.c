@@ -9,6 +9,7 @@ void fuzz_make_seeds(void)
 {
     static const struct dat_form forms[] = {
         {.version = 6, .long_size = 8, .uname = "Linux box 6.1.0 x86_64"},
+        {.version = 6, .long_size = 8, .statistics = "Buffer: a\nCPU: 0\ndropped events: 9\n"},
         {.version = 6, .long_size = 4, .is_big_endian = true, .has_instance = true, .date = "0x10"},
         {.version = 7, .long_size = 8, .compression = "none", .ts_offset = "5", .clock = "counter"},
         {.version = 7, .long_size = 8, .compression = "zstd", .tsc_mult = 3, .tsc_shift = 1},
