@@ -74,8 +74,10 @@ void call_account_state(struct machine *machine, struct thread *thread, enum edg
         return;
     }
     account(machine, thread);
-    call->row.is_lost |= end == EDGE_LOST;
-    call->was_away_in_loss |= !thread->cpu && machine->loss_until > thread->state_row.key.ts;
+    bool may_have_run = thread->state == STATE_RUNNABLE && thread->state_row.is_lost;
+    call->row.is_lost |= end == EDGE_LOST || may_have_run;
+    call->was_away_in_loss |=
+        may_have_run || (!thread->cpu && machine->loss_until > thread->state_row.key.ts);
     if (!call->row.is_lost && !machine->lacks_call_exits) {
         call->seen_until = machine->now;
     }

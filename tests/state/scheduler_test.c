@@ -164,6 +164,23 @@ static void a_wait_for_a_cpu_that_is_not_recorded_is_no_latency(void **state)
     }
 }
 
+static void a_call_is_lost_if_its_thread_may_have_run_unseen_while_it_waited(void **state)
+{
+    (void)state;
+    static const char *const waits[] = {
+        "50 cpu1 waking 10 target_cpu=3",
+        "30 cpu1 sw 21>20; 50 cpu1 waking 10; 60 cpu1 waking 10",
+    };
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        struct db *db = index_script(
+            formatted("0 cpu0 sw 0>10; 0 cpu1 sw 0>20; 5 cpu0 enter sync; 10 cpu0 sw 10>0; %s;"
+                      "2000000 cpu0 sw 0>10; 2000010 cpu0 leave sync;"
+                      "2000020 cpu0 enter sync; 2000030 cpu0 leave sync;",
+                      waits[i]));
+        expect_rows(db, "SELECT ts, status FROM syscalls ORDER BY ts", "5|lost; 2000020|complete");
+    }
+}
+
 static void the_innermost_interrupt_is_the_waker(void **state)
 {
     (void)state;
@@ -298,6 +315,7 @@ int main(void)
         cmocka_unit_test(a_second_wakeup_does_not_restart_the_wait),
         cmocka_unit_test(where_switches_are_missing_a_second_waking_shows_a_run),
         cmocka_unit_test(a_wait_for_a_cpu_that_is_not_recorded_is_no_latency),
+        cmocka_unit_test(a_call_is_lost_if_its_thread_may_have_run_unseen_while_it_waited),
         cmocka_unit_test(the_innermost_interrupt_is_the_waker),
         cmocka_unit_test(an_idle_thread_is_never_the_waker),
         cmocka_unit_test(the_wait_is_charged_to_the_cpu_where_the_thread_ran),
