@@ -329,6 +329,22 @@ static void check_kept_events(struct warnings *warnings, const struct column_rea
     free(kept);
 }
 
+/* Even a program that frees nothing has frees, which are the tracer's own. */
+static void check_frees(struct warnings *warnings, const struct column_read *read)
+{
+    static const char *const of_blocks[] = {"allocations", "allocations_in", NULL};
+    static const char *const of_ends[] = {"freed_ts", "status", NULL};
+    if (word_is_listed(text_of(read->relation), of_blocks) &&
+        word_is_listed(text_of(read->column), of_ends) && is_asked_for(warnings, read, true) &&
+        exists(warnings,
+               "SELECT 1 FROM main.event_types WHERE name GLOB 'lttng_ust_libc:*'"
+               " GROUP BY NULL HAVING NOT max(name = ?1)",
+               "lttng_ust_libc:free")) {
+        warn(warnings, "this trace has no call of free, so every block looks leaked; record "
+                       "'lttng_ust_libc:*' with no filter");
+    }
+}
+
 /* With no window, a statement asks for the whole trace. */
 static void check_kept_rows(struct warnings *warnings, const struct column_read *read)
 {
@@ -383,6 +399,7 @@ static void check_reads(struct warnings *warnings, const char *sql)
             continue;
         }
         check_kept_events(warnings, read);
+        check_frees(warnings, read);
         if (has_window || is_cut) {
             check_totals(warnings, read,
                          has_window ? "the window" : "the part that this file keeps");

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "tests/support/profiled.h"
+#include "tests/support/user_script.h"
 
 static const char script[] = "0 cpu0 sw 0>10; 10 cpu0 enter read fd=3; 20 cpu0 leave read 1;"
                              "100 cpu0 sw 10>0; 500..600 cpu0 lose 7 events;"
@@ -109,6 +110,20 @@ static void events_that_were_left_out_are_named(void **state)
     expect_warning(tracelite("query", calls_kept, "SELECT args FROM syscalls"), NULL);
 }
 
+static void blocks_look_leaked_where_free_was_not_recorded(void **state)
+{
+    (void)state;
+    static const char mallocs[] =
+        USER_SPACE "0 cpu0 lttng_ust_libc:malloc size=10 ptr=0x10 ctx.vpid=5 ctx.vtid=5;"
+                   "5 cpu0 lttng_ust_libc:malloc size=20 ptr=0x20;";
+    const char *path = index_script(mallocs)->path;
+    expect_warning(tracelite("run", path, "leaks"), "no call of free");
+    expect_warning(tracelite("query", path, "SELECT status FROM allocations"), "no call of free");
+    expect_warning(tracelite("query", path, "SELECT sum(bytes) FROM allocations"), NULL);
+    path = index_script(formatted("%s 9 cpu0 lttng_ust_libc:free ptr=0x20", mallocs))->path;
+    expect_warning(tracelite("run", path, "leaks"), NULL);
+}
+
 static void a_file_that_keeps_a_window_says_so(void **state)
 {
     (void)state;
@@ -173,6 +188,7 @@ int main(void)
         cmocka_unit_test(a_helper_over_a_loss_warns),
         cmocka_unit_test(totals_warn_under_a_window_if_they_are_used),
         cmocka_unit_test(events_that_were_left_out_are_named),
+        cmocka_unit_test(blocks_look_leaked_where_free_was_not_recorded),
         cmocka_unit_test(a_file_that_keeps_a_window_says_so),
         cmocka_unit_test(a_check_that_cannot_read_says_so),
         cmocka_unit_test(a_list_of_relations_that_cannot_be_read_is_an_error),
