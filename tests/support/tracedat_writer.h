@@ -12,6 +12,7 @@ struct dat_form {
     int version;
     bool is_big_endian;
     uint8_t long_size;
+    bool has_endless_event;   /* the second page has a length that leads back to itself */
     const char *compression;  /* of version 7 */
     uint32_t page_size;       /* 4096 if 0 */
     unsigned more_pages;      /* of one event each, after the three; not if compressed */
@@ -20,7 +21,6 @@ struct dat_form {
     bool has_instance;        /* on the next CPU */
     bool instance_shares_cpu; /* instead */
     bool lacks_top_buffer;
-    bool has_endless_event;  /* the second page has a length that leads back to itself */
     const char *hook;        /* libtracecmd crashes on one that it cannot parse */
     const char *clock;       /* "mono" if NULL */
     const char *more_fields; /* lines for the format of the event "sample" */
