@@ -169,8 +169,8 @@ static bool is_copy_of(const struct original *event, const struct original *earl
 static bool is_first_with_thread(const struct action *action, const struct original *event,
                                  const struct original *earlier)
 {
-    return (action->kind == ACTION_CALL_ENTRY || action->kind == ACTION_CALL_EXIT) &&
-           earlier->thread_id == 0 && earlier->tid == UNKNOWN && event->tid != UNKNOWN;
+    return action_is_call(action) && earlier->thread_id == 0 && earlier->tid == UNKNOWN &&
+           event->tid != UNKNOWN;
 }
 
 static uint32_t apply_copy(struct machine *machine, const struct event *event, struct action copy,

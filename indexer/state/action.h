@@ -294,3 +294,8 @@ struct action {
         int64_t lock_address;
     };
 };
+
+static inline bool action_is_call(const struct action *action)
+{
+    return action->kind == ACTION_CALL_ENTRY || action->kind == ACTION_CALL_EXIT;
+}

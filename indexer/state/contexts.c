@@ -7,11 +7,6 @@
 #include "indexer/state/threads.h"
 #include "indexer/state/user_threads.h"
 
-static bool is_call(const struct action *action)
-{
-    return action->kind == ACTION_CALL_ENTRY || action->kind == ACTION_CALL_EXIT;
-}
-
 /* With no switches or forks to show it, a tid's reuse shows only in what its new bearer does. */
 static bool is_another_life(const struct machine *machine, const struct thread *thread,
                             const struct action *action, int64_t pid)
@@ -22,7 +17,7 @@ static bool is_another_life(const struct machine *machine, const struct thread *
     if (action->kind == ACTION_CALL_EXIT && call_exit_is_birth(&action->call_exit)) {
         return thread->call.phase != CALL_IGNORED || thread->has_exited;
     }
-    return is_call(action) && thread->has_exited && !machine->options.has_switches;
+    return action_is_call(action) && thread->has_exited && !machine->options.has_switches;
 }
 
 static struct thread *unscheduled_thread(struct machine *machine, const struct action *action,
@@ -50,7 +45,7 @@ static struct thread *scheduled_thread(struct machine *machine, struct cpu *cpu,
     if (current && current->tid == tid) {
         return current;
     }
-    if (tid == cpu->previous_tid && !is_call(action)) {
+    if (tid == cpu->previous_tid && !action_is_call(action)) {
         return tid == 0 ? cpu->idle : thread_find(machine, tid);
     }
     if (current && thread_may_take_tid(current, tid)) {
@@ -127,7 +122,7 @@ struct thread *thread_of_context(struct machine *machine, struct cpu *cpu,
     } else {
         thread = cpu->thread;
         /* Just after a switch, the ids may still be the outgoing thread's. */
-        is_identified = (is_call(action) || action->kind == ACTION_SWITCH) &&
+        is_identified = (action_is_call(action) || action->kind == ACTION_SWITCH) &&
                         cpu->loss_until <= cpu->slice.key.ts;
     }
 

@@ -5,10 +5,15 @@
 
 struct cpu *cpu_add(struct machine *machine, int32_t number);
 
+static inline bool cpu_exists(const struct machine *machine, int64_t number)
+{
+    return (uint64_t)number < machine->cpus.count && machine->cpus.items[number];
+}
+
 /* NULL for a negative number. */
 static inline struct cpu *cpu_of(struct machine *machine, int32_t number)
 {
-    if ((size_t)number < machine->cpus.count && machine->cpus.items[number]) {
+    if (cpu_exists(machine, number)) {
         return machine->cpus.items[number];
     }
     return number < 0 ? NULL : cpu_add(machine, number);

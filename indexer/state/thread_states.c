@@ -1,6 +1,7 @@
 #include "indexer/state/thread_states.h"
 
 #include "indexer/state/calls.h"
+#include "indexer/state/cpus.h"
 #include "indexer/state/files.h"
 #include "indexer/state/issues.h"
 #include "indexer/state/program/spans.h"
@@ -20,8 +21,7 @@ void doubt_wait_for_unseen_cpu(struct machine *machine, struct thread *thread, b
     struct interval *row = &thread->state_row;
     int64_t target = thread->target_cpu;
     if (thread->state != STATE_RUNNABLE || target < 0 || target >= MAX_CPUS ||
-        ((size_t)target < machine->cpus.count && machine->cpus.items[target]) || !row->is_open ||
-        state_is_exposed(machine, thread) ||
+        cpu_exists(machine, target) || !row->is_open || state_is_exposed(machine, thread) ||
         (!is_woken_again && machine->now - row->key.ts < UNSEEN_CPU_GRACE_NS)) {
         return;
     }

@@ -66,7 +66,7 @@ static bool check_choice(const struct analysis_parameter *parameter, const char 
     struct text given = unquoted(text);
     for (size_t i = 0; i < parameter->choices.count; i++) {
         const char *choice = parameter->choices.items[i];
-        if (strlen(choice) == given.length && starts_with(given.data, choice)) {
+        if (text_equals(given, text_of(choice))) {
             return true;
         }
         const char *joint = i + 1 < parameter->choices.count ? "," : " or";

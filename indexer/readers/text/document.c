@@ -79,7 +79,7 @@ static const char *obstacle_in(struct text line)
                "tracer";
     }
     /* With the option `verbose`, only the header tells. */
-    if (begins_with_any(line, (const char *const[]){"# latency: ", NULL})) {
+    if (text_starts_with(line, "# latency: ")) {
         return LATENCY_FORMAT_FAULT;
     }
     return fault_of_time(line);
