@@ -13,18 +13,16 @@ const struct layout thread_layout = {"process_tree_thread",
                                       {"name", THREAD_NAME, PROTO_TEXT},
                                       {"?tgid", THREAD_TGID, PROTO_INT32}}};
 
-#define WAKEUP                                                           \
-    {"comm", WAKING_COMM, PROTO_TEXT}, {"pid", WAKING_PID, PROTO_INT32}, \
-        {"prio", WAKING_PRIO, PROTO_INT32},                              \
-    {                                                                    \
-        "target_cpu", WAKING_TARGET_CPU, PROTO_INT32                     \
-    }
-
-#define REQUEST                                                                           \
-    {"dev", 1, PROTO_DEVICE}, {"sector", 2, PROTO_INT64}, {"nr_sector", 3, PROTO_UINT32}, \
-    {                                                                                     \
-        "rwbs", 5, PROTO_TEXT                                                             \
-    }
+// clang-format off
+#define WAKEUP {"comm", WAKING_COMM, PROTO_TEXT}, {"pid", WAKING_PID, PROTO_INT32}, \
+               {"prio", WAKING_PRIO, PROTO_INT32}, {"target_cpu", WAKING_TARGET_CPU, PROTO_INT32}
+#define PLACE {"dev", 1, PROTO_DEVICE}, {"sector", 2, PROTO_INT64}
+#define EXTENT PLACE, {"nr_sector", 3, PROTO_UINT32}
+#define REQUEST EXTENT, {"rwbs", 5, PROTO_TEXT}
+#define BIO EXTENT, {"rwbs", 4, PROTO_TEXT}, {"comm", 5, PROTO_TEXT}
+#define REMAP EXTENT, {"old_dev", 4, PROTO_DEVICE}, {"old_sector", 5, PROTO_INT64}
+#define IO EXTENT, {"bytes", 4, PROTO_UINT32}, {"rwbs", 6, PROTO_TEXT}, {"comm", 7, PROTO_TEXT}
+// clang-format on
 
 static const struct {
     uint16_t number;
@@ -56,10 +54,26 @@ static const struct {
     {37, {"irq_handler_exit", {{"irq", 1, PROTO_INT32}, {"ret", 2, PROTO_INT32}}}},
     {45, {"block_rq_issue", {REQUEST, {"bytes", 4, PROTO_UINT32}, {"comm", 6, PROTO_TEXT}}}},
     {114, {"sched_wakeup_new", {WAKEUP}}},
+    {115, {"block_bio_backmerge", {BIO}}},
+    {116, {"block_bio_bounce", {BIO}}},
+    {117, {"block_bio_complete", {REQUEST, {"error", 4, PROTO_INT32}}}},
+    {118, {"block_bio_frontmerge", {BIO}}},
+    {119, {"block_bio_queue", {BIO}}},
+    {120, {"block_bio_remap", {REMAP, {"rwbs", 6, PROTO_TEXT}}}},
+    {121, {"block_dirty_buffer", {PLACE, {"size", 3, PROTO_INT64}}}},
+    {122, {"block_getrq", {BIO}}},
+    {123, {"block_plug", {{"comm", 1, PROTO_TEXT}}}},
     {125,
      {"block_rq_complete", {REQUEST, {"?errors", 4, PROTO_INT32}, {"?error", 7, PROTO_INT32}}}},
     {126, {"block_rq_insert", {REQUEST, {"bytes", 4, PROTO_UINT32}, {"comm", 6, PROTO_TEXT}}}},
+    {128, {"block_rq_remap", {REMAP, {"nr_bios", 6, PROTO_UINT32}, {"rwbs", 7, PROTO_TEXT}}}},
     {129, {"block_rq_requeue", {REQUEST}}},
+    {130, {"block_sleeprq", {BIO}}},
+    {131,
+     {"block_split",
+      {PLACE, {"new_sector", 3, PROTO_INT64}, {"rwbs", 4, PROTO_TEXT}, {"comm", 5, PROTO_TEXT}}}},
+    {132, {"block_touch_buffer", {PLACE, {"size", 3, PROTO_INT64}}}},
+    {133, {"block_unplug", {{"nr_rq", 1, PROTO_INT32}, {"comm", 2, PROTO_TEXT}}}},
     {FTRACE_NEW_TASK,
      {"task_newtask",
       {{"pid", NEW_TASK_PID, PROTO_INT32},
@@ -86,6 +100,10 @@ static const struct {
        {"child_pid", 4, PROTO_INT32}}}},
     {240,
      {"sched_process_free",
+      {{"comm", 1, PROTO_TEXT}, {"pid", 2, PROTO_INT32}, {"prio", 3, PROTO_INT32}}}},
+    {241, {"sched_process_hang", {{"comm", 1, PROTO_TEXT}, {"pid", 2, PROTO_INT32}}}},
+    {242,
+     {"sched_process_wait",
       {{"comm", 1, PROTO_TEXT}, {"pid", 2, PROTO_INT32}, {"prio", 3, PROTO_INT32}}}},
     {324,
      {"signal_deliver",
@@ -117,6 +135,8 @@ static const struct {
        {"prio", 3, PROTO_INT32},
        {"orig_cpu", 4, PROTO_INT32},
        {"dest_cpu", 5, PROTO_INT32}}}},
+    {546, {"block_io_start", {IO}}},
+    {547, {"block_io_done", {IO}}},
     {553,
      {"hrtimer_expire_entry",
       {{"hrtimer", 1, PROTO_INT64}, {"now", 2, PROTO_INT64}, {"function", 3, PROTO_INT64}}}},
