@@ -14,6 +14,8 @@ enum {
     PACKET_TIME = 8,
     PACKET_SEQUENCE = 10,
     PACKET_TRACK_EVENT = 11,
+    PACKET_CONFIG = 33,
+    PACKET_STATISTICS = 35,
     PACKET_FOLLOWS_DROP = 42,
     PACKET_SYSTEM = 45,
     PACKET_ZLIB = 50,
@@ -27,6 +29,24 @@ enum {
     SNAPSHOT_CLOCK = 1,
     CLOCK_ID = 1,
     CLOCK_TIME = 2,
+};
+
+/* TraceConfig, its DataSource, and that one's DataSourceConfig */
+enum {
+    CONFIG_SOURCE = 2,
+    SOURCE_SETTINGS = 1,
+    SETTINGS_NAME = 1,
+    SETTINGS_BUFFER = 2,
+};
+
+/* TraceStats and its BufferStats, which count chunks, and WriterStats */
+enum {
+    STATISTICS_BUFFER = 1,
+    STATISTICS_WRITER = 18,
+    BUFFER_OVERWRITTEN = 3,
+    BUFFER_DISCARDED = 18,
+    WRITER_SEQUENCE = 1,
+    WRITER_BUFFER = 4,
 };
 
 /* SystemInfo and its Utsname */
@@ -60,6 +80,7 @@ enum {
     BUNDLE_FTRACE_TIME = 6,
     BUNDLE_BOOT_TIME = 7,
     BUNDLE_ERROR = 8,
+    BUNDLE_PREVIOUS_END = 10,
     BUNDLE_DESCRIPTION = 11,
     DESCRIBED_EVENT = 1,
     DESCRIBED_AS = 2,

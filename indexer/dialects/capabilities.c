@@ -230,7 +230,7 @@ static void describe_for_lttng(const struct need *const *needs, struct buffer *m
 static void describe_tracepoints(const struct need *const *needs, enum recorder recorder,
                                  struct buffer *missing, struct buffer *commands)
 {
-    buffer_append_string(commands, recorder == RECORDER_PERFETTO ? "tracebox -t 5s -o demo.pftrace"
+    buffer_append_string(commands, recorder == RECORDER_PERFETTO ? "perfetto -t 5s -o demo.pftrace"
                                    : recorder == RECORDER_PERF   ? "perf record -a"
                                                                  : "trace-cmd record");
     for (; *needs; needs++) {
@@ -263,7 +263,7 @@ static void describe(const struct need *const *needs, enum recorder recorder,
         [RECORDER_PERFETTO] = ("echo 'duration_ms: 5000 buffers { size_kb: 65536 } data_sources {"
                                " config { name: \"linux.process_stats\" process_stats_config {"
                                " scan_all_processes_on_start: true } } }'"
-                               " | tracebox --txt -c - -o demo.pftrace"),
+                               " | perfetto --txt -c - -o demo.pftrace"),
         [RECORDER_LTTCTL] = "ltt-armall",
         [RECORDER_TRACEDAEMON] = "tracedaemon -ts5 /dev/tracer out.trace out.proc",
     };

@@ -11,7 +11,7 @@ static const struct roles process = {{
 static const struct roles thread = {
     {[ROLE_TID] = "tid", [ROLE_PID] = "?tgid", [ROLE_NAME] = "name"}};
 
-/* The compact form leaves the outgoing thread to the previous switch, which the first lacks. */
+/* The compact form says nothing of the outgoing thread. Its tid is known from earlier events. */
 static const struct roles context_switch = {{
     [ROLE_OTHER_TID] = "?prev_pid",
     [ROLE_OTHER_NAME] = "?prev_comm",

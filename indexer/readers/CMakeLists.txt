@@ -83,6 +83,7 @@ add_library(tracelite_readers STATIC
   perf/scan.c
   perf/unpacker.c
   perfetto/bundle.c
+  perfetto/drops.c
   perfetto/events.c
   perfetto/layouts.c
   perfetto/packets.c

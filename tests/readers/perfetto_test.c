@@ -21,6 +21,31 @@ static void compact_events_take_the_rest_from_the_previous_switch(void **state)
                 "NULL; 10; 11");
 }
 
+static void a_compact_switch_does_not_undo_a_rename(void **state)
+{
+    (void)state;
+    struct db *db = index_trace(perfetto_write(BUNDLE(
+        0, perfetto_compact(1000), perfetto_event(1050, 10, MESSAGE(236, hex_string(3, "new"))))));
+    expect_rows(db, "SELECT name FROM threads WHERE tid = 10", "new");
+    expect_rows(db, "SELECT prev_name FROM context_switches", "new");
+}
+
+static const char *outgoing_after(const char *event)
+{
+    struct db *db = index_trace(perfetto_write(BUNDLE(0, perfetto_compact(1000), event)));
+    return query_rows(db, "SELECT fields ->> 'prev_pid' FROM events "
+                          "WHERE name = 'sched_switch' AND ts = 100");
+}
+
+static void compact_events_follow_an_exec_to_its_new_tid(void **state)
+{
+    (void)state;
+    const char *exec = MESSAGE(237, hex_string(1, "/bin/x"), hex_number(2, 9), hex_number(3, 10));
+    assert_string_equal(outgoing_after(perfetto_event(1020, 9, exec)), "9");
+    assert_string_equal(outgoing_after(perfetto_event(1001, 9, MESSAGE(999, ""))), "10");
+    assert_string_equal(outgoing_after(perfetto_event(1100, 11, MESSAGE(330, ""))), "10");
+}
+
 static void a_loss_forgets_who_was_running(void **state)
 {
     (void)state;
@@ -41,6 +66,41 @@ static void dropped_packets_are_a_loss_on_every_cpu(void **state)
                            PACKET(hex_number(42, 1), MESSAGE(1, perfetto_switch(1500, 7, 0))),
                            BUNDLE(1, perfetto_switch(1700, 8, 0)))));
     expect_rows(db, LOSSES, "lost_events|0|0|500; lost_events|1|100|600");
+}
+
+/* By the config, kernel events go to buffer 1. */
+static const char *losses_with(const char *in_first_bundle, const char *buffer_0,
+                               const char *buffer_1, const char *in_statistics)
+{
+    const char *source = MESSAGE(1, hex_string(1, "linux.ftrace"), hex_number(2, 1));
+    return query_rows(
+        index_trace(perfetto_write(ALL(
+            PACKET(MESSAGE(33, MESSAGE(2, source))),
+            BUNDLE(0, hex_number(10, 0), perfetto_switch(1000, 0, 7), perfetto_switch(1900, 7, 0)),
+            BUNDLE(1, in_first_bundle, perfetto_switch(1200, 0, 8), perfetto_switch(1500, 8, 0)),
+            PACKET(MESSAGE(35, MESSAGE(1, buffer_0), MESSAGE(1, buffer_1), in_statistics))))),
+        LOSSES);
+}
+
+static void what_a_ring_buffer_overwrote_is_a_loss_at_the_start(void **state)
+{
+    (void)state;
+    const char *overwritten = hex_number(3, 5);
+    assert_string_equal(losses_with(hex_number(10, 1190), "", "", ""), "lost_events|1|0|200");
+    assert_string_equal(losses_with(hex_number(10, 0), "", overwritten, ""), "");
+    assert_string_equal(losses_with("", "", overwritten, ""), "lost_events|1|0|200");
+    assert_string_equal(losses_with("", overwritten, "", ""), "");
+}
+
+static void what_a_full_buffer_turned_away_is_a_loss_at_the_end(void **state)
+{
+    (void)state;
+    const char *discarded = hex_number(18, 5);
+    const char *tails = "lost_events|1|500|400; lost_events|0|900|0";
+    assert_string_equal(losses_with("", "", discarded, ""), tails);
+    assert_string_equal(losses_with("", discarded, "", ""), "");
+    assert_string_equal(
+        losses_with("", discarded, "", MESSAGE(18, hex_number(1, 1), hex_number(4, 0))), tails);
 }
 
 static void bundles_are_expanded_and_put_in_order(void **state)
@@ -154,7 +214,7 @@ static void an_undated_process_tree_does_not_lengthen_the_trace(void **state)
                            BUNDLE(0, perfetto_switch(1000, 0, 7), perfetto_switch(1100, 7, 0)))));
     expect_rows(db, "SELECT dur, events FROM trace", "100|3");
     expect_rows(db, "SELECT how_to_record FROM capabilities WHERE name = 'wakers'",
-                "tracebox -t 5s -o demo.pftrace 'sched/sched_waking'");
+                "perfetto -t 5s -o demo.pftrace 'sched/sched_waking'");
     expect_rows(db, "SELECT missing_events, how_to_record FROM capabilities WHERE name = 'file_io'",
                 "the paths of files, which this format does not record|NULL");
 }
@@ -191,8 +251,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(compact_events_take_the_rest_from_the_previous_switch),
+        cmocka_unit_test(a_compact_switch_does_not_undo_a_rename),
+        cmocka_unit_test(compact_events_follow_an_exec_to_its_new_tid),
         cmocka_unit_test(a_loss_forgets_who_was_running),
         cmocka_unit_test(dropped_packets_are_a_loss_on_every_cpu),
+        cmocka_unit_test(what_a_ring_buffer_overwrote_is_a_loss_at_the_start),
+        cmocka_unit_test(what_a_full_buffer_turned_away_is_a_loss_at_the_end),
         cmocka_unit_test(bundles_are_expanded_and_put_in_order),
         cmocka_unit_test(calls_interrupts_and_processes_are_read),
         cmocka_unit_test(disks_signals_and_messages_are_read),

@@ -277,13 +277,9 @@ static const struct event_type *make_unknown(struct event_maker *maker, struct p
     return end_fields(maker, buffer_string(&maker->scratch));
 }
 
-static void switch_in(struct running *running, uint64_t tid, uint64_t prio, struct text name)
+static void switch_in(struct running *running, uint64_t tid)
 {
-    running->has_tid = running->has_switched = true;
-    running->tid = (int32_t)tid;
-    running->prio = (int32_t)prio;
-    running->name.length = 0;
-    buffer_append(&running->name, name.data, name.length);
+    *running = (struct running){true, true, (int32_t)tid, (int32_t)tid};
 }
 
 static const struct event_type *make_ordinary(struct event_maker *maker, struct text event,
@@ -305,16 +301,18 @@ static const struct event_type *make_ordinary(struct event_maker *maker, struct 
     if (flags.number) {
         add_integer(batch, (uint8_t)flags.value);
     }
+    const struct layout *layout = event_layout(payload.number);
     if (payload.number == FTRACE_SWITCH) {
-        switch_in(running, proto_number(payload.bytes, SWITCH_NEXT_PID),
-                  proto_number(payload.bytes, SWITCH_NEXT_PRIO),
-                  proto_bytes(payload.bytes, SWITCH_NEXT_COMM));
-    } else if (!running->has_switched) {
+        switch_in(running, proto_number(payload.bytes, SWITCH_NEXT_PID));
+    } else if (layout || !running->has_switched) {
+        /*
+         * An exec can change a tid between two switches. But an event that is not known may be one
+         * of the few that follow a switch under the outgoing thread's.
+         */
         running->has_tid = true;
         running->tid = tid;
     }
     unsigned without = flags.number ? 0 : WITHOUT_FLAGS;
-    const struct layout *layout = event_layout(payload.number);
     if (layout) {
         return make_known(maker, layout, payload.bytes, without, batch);
     }
@@ -327,26 +325,21 @@ static const struct event_type *make_ordinary(struct event_maker *maker, struct 
                : make_unknown(maker, payload, without, batch);
 }
 
+/* The outgoing thread's name and priority are left out: either may have changed as it ran. */
 static const struct event_type *make_switch(struct event_maker *maker, const struct item *item,
                                             struct text name, struct running *running,
                                             struct event_batch *batch)
 {
-    unsigned without = WITHOUT_FLAGS | (running->has_tid ? 0 : WITHOUT_TID | WITHOUT_PREV_TID) |
-                       (running->has_switched ? 0 : WITHOUT_PREV_DETAILS);
-    if (running->has_switched) {
-        add_text(batch, (struct text){running->name.data, running->name.length});
-    }
+    unsigned without = WITHOUT_FLAGS | WITHOUT_PREV_DETAILS |
+                       (running->has_tid ? 0 : WITHOUT_TID | WITHOUT_PREV_TID);
     if (running->has_tid) {
         add_integer(batch, running->tid);
     }
-    if (running->has_switched) {
-        add_integer(batch, running->prio);
-    }
     add_integer(batch, (int64_t)item->columns[COLUMN_STATE]);
-    switch_in(running, item->columns[COLUMN_PID], item->columns[COLUMN_PRIO], name);
+    switch_in(running, item->columns[COLUMN_PID]);
     add_text(batch, name);
     add_integer(batch, running->tid);
-    add_integer(batch, running->prio);
+    add_integer(batch, (int32_t)item->columns[COLUMN_PRIO]);
     return type_of(maker, event_layout(FTRACE_SWITCH), without);
 }
 
@@ -375,6 +368,11 @@ const struct event_type *make_event(struct event_maker *maker, const struct item
     if (item->kind == ITEM_PROCESS || item->kind == ITEM_THREAD) {
         return make_known(maker, item->kind == ITEM_PROCESS ? &process_layout : &thread_layout,
                           item->message, WITHOUT_TID | WITHOUT_FLAGS, batch);
+    }
+    /* An event of the incoming thread comes first if it has the switch's very time. */
+    if (item->kind == ITEM_SWITCH && running->has_switched &&
+        running->tid == (int32_t)item->columns[COLUMN_PID]) {
+        running->tid = running->switched_in;
     }
     if (running->has_tid) {
         add_integer(batch, running->tid);

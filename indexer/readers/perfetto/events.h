@@ -14,11 +14,11 @@ struct event_maker {
     struct buffer scratch;
 };
 
-/* What a compact event leaves out, because the CPU's previous switch said it. */
+/* The thread of a CPU, which a compact event leaves to the events before it. */
 struct running {
     bool has_tid, has_switched;
-    int64_t tid, prio;
-    struct buffer name;
+    int32_t tid;
+    int32_t switched_in; /* `tid` as the last switch had it */
 };
 
 /* `names` are those of the item's bundle. Appends the event's values to the batch. */

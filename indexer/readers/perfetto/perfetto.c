@@ -96,7 +96,7 @@ static bool give_event(struct stream *stream, struct event_batch *batch, struct 
     struct run_stream *run = (struct run_stream *)stream;
     struct running *running = &run->trace->running[stream->cpu + 1];
     if (run->follows_gap) {
-        running->has_tid = running->has_switched = false;
+        *running = (struct running){0};
     }
     struct event *event = &batch->events[batch->count++];
     *event = (struct event){stream->event_ts, NULL, (uint32_t)batch->values.count, stream->cpu};
@@ -163,7 +163,7 @@ static bool start(void *traces, struct stream_list *streams, struct error *error
     (void)error;
     struct trace *trace = traces;
     for (size_t i = 0; i < trace->scan.cpus.count; i++) {
-        trace->running[i].has_tid = trace->running[i].has_switched = false;
+        trace->running[i] = (struct running){0};
         add_streams(trace, &trace->scan.cpus.items[i], streams);
     }
     tell_of_unread(&trace->scan, trace->scan.foreign_packets, "packets of other machines left out",
@@ -176,9 +176,6 @@ static bool start(void *traces, struct stream_list *streams, struct error *error
 static void close_trace(void *traces)
 {
     struct trace *trace = traces;
-    for (size_t i = 0; trace->running && i < trace->scan.cpus.count; i++) {
-        buffer_free(&trace->running[i].name);
-    }
     free(trace->running);
     event_maker_free(&trace->maker);
     scan_free(&trace->scan);

@@ -10,6 +10,7 @@
 #include "common/temporary.h"
 #include "common/watch.h"
 #include "indexer/readers/perfetto/bundle.h"
+#include "indexer/readers/perfetto/drops.h"
 #include "indexer/readers/perfetto/packets.h"
 #include "indexer/readers/unpack/archive.h"
 #include "indexer/readers/unpack/expand.h"
@@ -43,7 +44,7 @@ struct scanner {
     bool is_expanded;
     uint64_t expanded_bytes;
     struct names names; /* of the bundle at hand */
-    uint64_t ftrace_sequence;
+    struct drops drops;
     uint64_t latest_ts;
     uint64_t held_bytes;
     struct ftrace_clock {
@@ -127,6 +128,13 @@ static bool find_times(struct bundle *bundle, uint64_t base, uint64_t *first, ui
     return !bundle->is_damaged && *last < PERFETTO_MAX_TIME;
 }
 
+static void note_losses(struct cpu_runs *cpu, struct text bundle)
+{
+    cpu->has_lost |= proto_number(bundle, BUNDLE_LOST_EVENTS) != 0;
+    /* The first that is left names one before it, which was overwritten. */
+    cpu->has_lost |= cpu->runs.count == 0 && proto_number(bundle, BUNDLE_PREVIOUS_END) != 0;
+}
+
 static bool add_message(struct scanner *scanner, int32_t number, struct text message,
                         uint64_t time_base, struct error *error)
 {
@@ -144,13 +152,16 @@ static bool add_message(struct scanner *scanner, int32_t number, struct text mes
         return true;
     }
     struct cpu_runs *cpu = ARRAY_AT(scan->cpus, number + 1);
-    cpu->has_lost |= number != NO_CPU && proto_number(message, BUNDLE_LOST_EVENTS);
+    if (number != NO_CPU) {
+        note_losses(cpu, message);
+    }
     if (first > last) {
         return true;
     }
     struct link link = {.time_base = time_base, .damage = scan->damage};
     link.is_undated = number == NO_CPU && time_base == 0;
     if (number != NO_CPU) {
+        link.may_lack_start = cpu->runs.count == 0 && !proto_has(message, BUNDLE_PREVIOUS_END);
         link.follows_loss = cpu->has_lost || cpu->told.losses != scan->mishaps.losses;
         link.follows_damage = cpu->told.damages != scan->mishaps.damages;
         scan->first_ts = scanner->latest_ts ? scan->first_ts : first;
@@ -249,17 +260,6 @@ static void read_system(struct scanner *scanner, struct text system)
     }
 }
 
-/* The service marks the first packet of every sequence as following a drop, too. */
-static void note_drops(struct scanner *scanner, struct text packet)
-{
-    uint64_t sequence = proto_number(packet, PACKET_SEQUENCE);
-    scanner->scan->mishaps.losses += sequence != 0 && sequence == scanner->ftrace_sequence &&
-                                     proto_number(packet, PACKET_FOLLOWS_DROP);
-    if (proto_bytes(packet, PACKET_BUNDLE).data) {
-        scanner->ftrace_sequence = sequence;
-    }
-}
-
 static bool read_packet(struct scanner *scanner, struct text packet, struct error *error);
 
 static bool read_compressed(struct scanner *scanner, const struct proto_field *packed,
@@ -305,7 +305,7 @@ static bool read_packet(struct scanner *scanner, struct text packet, struct erro
         scanner->scan->foreign_packets++;
         return true;
     }
-    note_drops(scanner, packet);
+    scanner->scan->mishaps.losses += drops_follow(&scanner->drops, packet);
     uint64_t time = proto_number(packet, PACKET_TIME);
     struct proto_field field;
     bool ok = true;
@@ -357,6 +357,8 @@ bool scan_trace(struct scan *scan, struct location file, struct opening *opening
     struct scanner scanner = {scan, &opening->pool, .window.usual_length = READ_BYTES};
     window_open(&scanner.window, file.path, (uint64_t)status.st_size);
     bool ok = scan->scratch_fd >= 0 && read_packets(&scanner, error);
+    scan->mishaps.losses += scanner.drops.has_discarded_end;
+    scan->has_overwritten_start = scanner.drops.has_overwritten_start;
     window_free(&scanner.window);
     buffer_free(&scanner.expanded);
     free(scanner.names.all.items);
@@ -385,6 +387,7 @@ bool scan_load(const struct scan *scan, uint64_t place, struct link *link, struc
         return error_set_errno(error, "cannot read a temporary file for %s", scan->location.name);
     }
     link->time_base = link->is_undated ? scan->first_ts : link->time_base;
+    link->follows_loss |= link->may_lack_start && scan->has_overwritten_start;
     message->length = 0;
     ssize_t got = read_all_at(link->is_copied ? scan->scratch_fd : scan->trace_fd,
                               buffer_reserve(message, link->length), link->length,

@@ -26,6 +26,7 @@ struct link {
     uint32_t length;
     bool is_copied; /* the message follows the link */
     bool follows_loss, follows_damage;
+    bool may_lack_start; /* it is its CPU's first, and too old to say whether one came before */
     bool is_undated;
 };
 
@@ -61,6 +62,7 @@ struct scan {
     struct map descriptions; /* of struct text: a DescriptorProto, by its number in FtraceEvent */
 
     const char *release, *machine; /* or NULL */
+    bool has_overwritten_start;
     bool has_epoch;
     uint64_t epoch_offset;
 };
