@@ -104,6 +104,7 @@ add_library(tracelite_readers STATIC
   tracedat/deferral.c
   tracedat/libtracecmd.c
   tracedat/mend.c
+  tracedat/names.c
   tracedat/open.c
   tracedat/pages.c
   tracedat/questions.c

@@ -39,6 +39,10 @@ static struct tracecmd_input *open_header(struct container *container, int flags
         !has_sound_pages(top, &container->exchange->error)) {
         return NULL;
     }
+    if (tep_is_old_format(libtracecmd.get_tep(top))) {
+        error_set(&container->exchange->error, "its pages are those of a kernel before 2.6.31");
+        return NULL;
+    }
     libtracecmd.enable_tsync(top, false);
     return top;
 }
@@ -220,6 +224,18 @@ static void give_clock(struct container *container)
     };
 }
 
+static void give_names(const struct container *container)
+{
+    struct dat_exchange *exchange = container->exchange;
+    for (size_t i = 0; i < DAT_BLOCK_TIDS; i++) {
+        int tid = (int)(exchange->subject * DAT_BLOCK_TIDS + i);
+        exchange->names[i][0] = 0;
+        if (tep_is_pid_registered(container->tep, tid)) {
+            copy_text(exchange->names[i], tep_data_comm_from_pid(container->tep, tid));
+        }
+    }
+}
+
 bool container_answer(void *context, void *exchange)
 {
     (void)exchange;
@@ -231,6 +247,9 @@ bool container_answer(void *context, void *exchange)
     case DAT_ASK_FORMAT:
         deferral_describe(container->tep, (uint16_t)container->exchange->subject,
                           &container->exchange->format);
+        break;
+    case DAT_ASK_NAMES:
+        give_names(container);
         break;
     case DAT_ASK_ENTRIES:
         container_give_entries(container);

@@ -8,8 +8,11 @@ enum {
     DAT_MAX_BUFFERS = 8192,
     DAT_MIN_PAGE_BYTES = 64,
     DAT_MAX_PAGE_BYTES = 1024 * 1024,
-    DAT_MAX_ENTRY_BYTES = 8 * DAT_MAX_PAGE_BYTES,
+    /* The pages so far, one more, and a time for each of that one's events. */
+    DAT_MAX_ENTRY_BYTES = 3 * DAT_MAX_PAGE_BYTES,
     DAT_TEXT_BYTES = 256,
+    DAT_MAX_TIDS = 4 * 1024 * 1024, /* the kernel's limit */
+    DAT_BLOCK_TIDS = 512,
 };
 
 /* The ring buffer of one CPU in one instance. */
@@ -48,36 +51,45 @@ struct dat_clock {
 };
 
 enum dat_entry_kind {
-    DAT_EVENT, /* followed by the record, then its thread's name */
+    DAT_PAGE,       /* followed by its records, to whose times the clock's offset is to be added */
+    DAT_TIMED_PAGE, /* followed by its records, then by `number` times, one for each event */
     DAT_LOSS,
     DAT_BAD_PAGE,
-    DAT_BAD_EVENT,
     DAT_BAD_CHUNK,
     DAT_CUT,
 };
 
 struct dat_entry {
-    uint8_t kind, name_length;
-    uint32_t length;
+    uint32_t kind;
+    uint32_t length; /* of the records */
     uint64_t page, ts;
     uint64_t number; /* of events lost, or 0; the offset of a bad chunk */
 };
 
+/* With what follows it. */
+static inline uint64_t dat_entry_size(const struct dat_entry *entry)
+{
+    uint32_t times = entry->kind == DAT_TIMED_PAGE ? (uint32_t)entry->number : 0;
+    return sizeof *entry + entry->length + times * sizeof entry->ts;
+}
+
 enum dat_question {
     DAT_ASK_CLOCK,   /* as the buffer's first event shows it */
     DAT_ASK_FORMAT,  /* of an event id */
+    DAT_ASK_NAMES,   /* of a block of tids */
     DAT_ASK_ENTRIES, /* of some pages of a buffer, from `page` on */
 };
 
 struct dat_exchange {
     enum dat_question question;
-    uint64_t subject; /* the buffer's index, or the event id */
+    uint64_t subject; /* the buffer's index, the event id, or the block */
     uint64_t page;    /* the sandbox moves it on as it reads */
 
     struct error error; /* of loading, or the limit that the file is over */
     struct dat_description description;
     struct dat_clock clock;
     struct tracepoint_format format;
+    char names[DAT_BLOCK_TIDS][DAT_TEXT_BYTES];
     size_t entry_bytes;
     uint8_t entries[DAT_MAX_ENTRY_BYTES];
 };

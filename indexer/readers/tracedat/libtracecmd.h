@@ -41,7 +41,6 @@ int tracecmd_long_size(struct tracecmd_input *handle);
 int tracecmd_page_size(struct tracecmd_input *handle);
 void tracecmd_print_stats(struct tracecmd_input *handle);
 int tracecmd_read_headers(struct tracecmd_input *handle, int until_state);
-struct kbuffer *tracecmd_record_kbuf(struct tracecmd_input *handle, struct tep_record *record);
 void *tracecmd_record_page(struct tracecmd_input *handle, struct tep_record *record);
 int tracecmd_set_cursor(struct tracecmd_input *handle, int cpu, unsigned long long offset);
 void tracecmd_set_flag(struct tracecmd_input *handle, int flag);
@@ -68,7 +67,6 @@ void tracecmd_set_ts_offset(struct tracecmd_input *handle, long long offset);
     X(print_stats)               \
     X(read_data)                 \
     X(read_headers)              \
-    X(record_kbuf)               \
     X(record_page)               \
     X(set_cursor)                \
     X(set_flag)                  \

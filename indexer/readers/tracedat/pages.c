@@ -1,11 +1,10 @@
 /*
- * Takes a buffer's records from libtracecmd. Left alone, it would end at a damaged page as if the
- * buffer did, and follow a length out of its page, so it is led from page to page and checked.
+ * Takes a buffer's pages from libtracecmd. Left alone, it would end at a damaged page as if the
+ * buffer did, so it is led from page to page.
  */
-#include <kbuffer.h>
-
 #include "indexer/readers/tracedat/container.h"
 #include "indexer/readers/tracedat/mend.h"
+#include "indexer/readers/tracedat/records.h"
 
 enum {
     /* Each answer costs two switches, but the program holds some of every buffer at once. */
@@ -13,7 +12,6 @@ enum {
     LONG_ANSWER_BYTES = 384 * 1024,
     MAX_BUFFERS_OF_LONG_ANSWERS = 32,
     USUAL_ANSWER_PAGES = 256,
-    COMMON_PID_AT = 4,
 };
 
 struct walk {
@@ -21,57 +19,25 @@ struct walk {
     struct dat_exchange *exchange;
     const struct dat_buffer *buffer;
     struct tracecmd_input *handle;
-    int tid; /* of the last event */
-    struct text thread_name;
 };
 
-static bool add_entry(const struct walk *walk, struct dat_entry entry, const void *record,
-                      const char *name)
+/* Where what follows the next entry is to be written. */
+static uint8_t *next_contents(struct dat_exchange *exchange)
+{
+    return exchange->entries + exchange->entry_bytes + sizeof(struct dat_entry);
+}
+
+static void add_entry(const struct walk *walk, struct dat_entry entry)
 {
     struct dat_exchange *exchange = walk->exchange;
-    size_t size = sizeof entry + entry.length + entry.name_length;
-    /* Events leave room to say that they did not all fit. */
-    size_t kept = entry.kind == DAT_EVENT ? sizeof entry : 0;
-    if (size + kept > sizeof exchange->entries - exchange->entry_bytes) {
-        return false;
-    }
     entry.page = exchange->page;
-    uint8_t *at = mempcpy(exchange->entries + exchange->entry_bytes, &entry, sizeof entry);
-    memcpy(mempcpy(at, record, entry.length), name, entry.name_length);
-    exchange->entry_bytes += size;
-    return true;
+    memcpy(exchange->entries + exchange->entry_bytes, &entry, sizeof entry);
+    exchange->entry_bytes += dat_entry_size(&entry);
 }
 
 static void add_damage(const struct walk *walk, enum dat_entry_kind kind, uint64_t number)
 {
-    add_entry(walk, (struct dat_entry){.kind = kind, .number = number}, "", "");
-}
-
-static void find_thread(struct walk *walk, const struct tep_record *record)
-{
-    struct tep_handle *tep = walk->container->tep;
-    int tid = (size_t)record->size < COMMON_PID_AT + sizeof(int32_t)
-                  ? 0
-                  : (int)load_unsigned((const uint8_t *)record->data + COMMON_PID_AT,
-                                       sizeof(int32_t), walk->exchange->description.is_big_endian);
-    if (tid != walk->tid) {
-        const char *name =
-            tid > 0 && tep_is_pid_registered(tep, tid) ? tep_data_comm_from_pid(tep, tid) : "";
-        walk->tid = tid;
-        walk->thread_name = (struct text){name, strnlen(name, UINT8_MAX)};
-    }
-}
-
-static bool add_event(struct walk *walk, const struct tep_record *record)
-{
-    find_thread(walk, record);
-    struct dat_entry entry = {
-        .kind = DAT_EVENT,
-        .name_length = (uint8_t)walk->thread_name.length,
-        .length = (uint32_t)record->size,
-        .ts = record->ts,
-    };
-    return add_entry(walk, entry, record->data, walk->thread_name.data);
+    add_entry(walk, (struct dat_entry){.kind = kind, .number = number});
 }
 
 /* A record's own `missed_events` is 0 if its page begins with a time stamp. */
@@ -84,37 +50,54 @@ static void add_loss(const struct walk *walk, const uint8_t *page, struct page_h
         loss.number = load_unsigned(page + header.end, long_size,
                                     tep_is_file_bigendian(walk->container->tep));
     }
-    add_entry(walk, loss, "", "");
+    add_entry(walk, loss);
 }
 
-/* Takes the page's first record. */
-static void add_page(struct walk *walk, struct tep_record *record)
+/* The library does not tell its scale, so it is asked for each time. Gives how many there are. */
+static uint64_t write_times(const struct walk *walk, struct page_records records, uint64_t ts,
+                            uint8_t *times)
 {
-    const uint8_t *page = libtracecmd.record_page(walk->handle, record);
-    struct kbuffer *cursor = libtracecmd.record_kbuf(walk->handle, record);
+    uint64_t count = 0;
+    for (struct record event; records_next(&records, &event); count++) {
+        if (count > 0) {
+            struct tep_record *record = libtracecmd.read_data(walk->handle, walk->buffer->cpu);
+            if (!record) {
+                break;
+            }
+            ts = record->ts;
+            libtracecmd.free_record(record);
+        }
+        times = mempcpy(times, &ts, sizeof ts);
+    }
+    return count;
+}
+
+static void add_page(const struct walk *walk, struct tep_record *first)
+{
+    const uint8_t *page = libtracecmd.record_page(walk->handle, first);
     struct page_header header = read_page_header(walk->handle, page);
     uint64_t chunk = stand_in_chunk(page);
-    if (chunk || header.end > walk->buffer->page_size || record->size < 0) {
+    if (chunk || header.end > walk->buffer->page_size || first->size < 0) {
         add_damage(walk, chunk ? DAT_BAD_CHUNK : DAT_BAD_PAGE, chunk);
-        libtracecmd.free_record(record);
         return;
     }
     if (header.follows_loss) {
-        add_loss(walk, page, header, record->ts);
+        add_loss(walk, page, header, first->ts);
     }
-    for (size_t done = header.start; record;) {
-        size_t start = (uintptr_t)record->data - (uintptr_t)page;
-        size_t next = (size_t)kbuffer_curr_offset(cursor);
-        bool is_sound = start > done && start <= header.end &&
-                        (size_t)record->size <= header.end - start && add_event(walk, record);
-        done = start + (size_t)record->size;
-        libtracecmd.free_record(record);
-        if (!is_sound || next < done || next > header.end) {
-            add_damage(walk, DAT_BAD_EVENT, 0);
-            return;
-        }
-        record = next < header.end ? libtracecmd.read_data(walk->handle, walk->buffer->cpu) : NULL;
+    struct dat_exchange *exchange = walk->exchange;
+    bool is_big_endian = exchange->description.is_big_endian;
+    struct dat_entry entry = {
+        .kind = DAT_PAGE,
+        .length = (uint32_t)(header.end - header.start),
+        .ts = load_unsigned(page, sizeof entry.ts, is_big_endian),
+    };
+    uint8_t *times = mempcpy(next_contents(exchange), page + header.start, entry.length);
+    if (!exchange->clock.is_known || exchange->clock.is_scaled) {
+        struct page_records records = {page + header.start, page + header.end, 0, is_big_endian};
+        entry.kind = DAT_TIMED_PAGE;
+        entry.number = write_times(walk, records, first->ts, times);
     }
+    add_entry(walk, entry);
 }
 
 /* Moves on to the page with this offset, past empty ones. False if it is not ahead. */
@@ -128,7 +111,7 @@ static bool skip_to(const struct walk *walk, uint64_t offset)
     return true;
 }
 
-static void read_page(struct walk *walk)
+static void read_page(const struct walk *walk)
 {
     const struct dat_buffer *buffer = walk->buffer;
     struct dat_exchange *exchange = walk->exchange;
@@ -147,6 +130,7 @@ static void read_page(struct walk *walk)
     if (record) {
         skip_to(walk, record->offset);
         add_page(walk, record);
+        libtracecmd.free_record(record);
         return;
     }
     /* The library has run through empty pages, to a damaged one or to the end. */
@@ -166,8 +150,7 @@ void container_give_entries(struct container *container)
 {
     struct dat_exchange *exchange = container->exchange;
     const struct dat_buffer *buffer = &exchange->description.buffers[exchange->subject];
-    struct walk walk = {container, exchange, buffer, container->instances.items[buffer->instance],
-                        .thread_name = text_of("")};
+    struct walk walk = {container, exchange, buffer, container->instances.items[buffer->instance]};
     size_t enough = exchange->description.buffer_count <= MAX_BUFFERS_OF_LONG_ANSWERS
                         ? LONG_ANSWER_BYTES
                         : SHORT_ANSWER_BYTES;

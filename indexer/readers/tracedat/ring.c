@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "indexer/readers/tracedat/records.h"
 #include "indexer/readers/tracedat/tracedat.h"
 #include "indexer/readers/values.h"
 
@@ -11,6 +12,8 @@ enum {
     /* Ordering ahead doubles a ring's memory. */
     MAX_RINGS_AHEAD = 256,
 };
+
+static const char impossible_time[] = "a time is impossible";
 
 struct ring {
     struct stream stream;
@@ -23,7 +26,12 @@ struct ring {
     struct dat_batch next;
     bool has_ordered_next;
 
+    struct dat_entry entry; /* the one taken last */
+    struct page_records records;
+    const uint8_t *times; /* those left of a timed page, which end where the entry does */
+
     struct record record; /* the event that was found */
+    int64_t tid;
     struct text thread_name;
     const struct tracepoint *tracepoint;
 };
@@ -95,14 +103,12 @@ static void pass_crash(struct ring *ring)
         ring->trace->sandbox.crashes > MAX_CRASHES ? ring->buffer->pages : ring->next_page + 1;
 }
 
-static bool offer(struct ring *ring, const struct dat_entry *entry, const char *bytes,
-                  struct error *error)
+static bool offer(struct ring *ring, int64_t ts, struct error *error)
 {
-    struct record record = {(const uint8_t *)bytes, entry->length};
+    struct record record = ring->record;
     ring->tracepoint = NULL;
     if (record.length >= sizeof(uint16_t)) {
-        uint64_t id =
-            load_unsigned(record.bytes, sizeof(uint16_t), ring->trace->description.is_big_endian);
+        uint64_t id = load_unsigned(record.bytes, sizeof(uint16_t), ring->records.is_big_endian);
         ring->tracepoint = dat_tracepoint(ring->trace, ring->buffer->instance, (uint16_t)id);
         if (!ring->tracepoint) {
             return explain_end(ring, error);
@@ -113,14 +119,49 @@ static bool offer(struct ring *ring, const struct dat_entry *entry, const char *
                ring->tracepoint && ring->tracepoint->is_too_large
                    ? "an event's format is " FORMAT_LIMITS
                    : "an event fits no format in the file",
-               entry->page);
+               ring->entry.page);
         return true;
     }
-    ring->record = record;
-    ring->thread_name = (struct text){bytes + entry->length, entry->name_length};
-    stream_resume(&ring->stream, (int64_t)entry->ts);
-    stream_found_event(&ring->stream, (int64_t)entry->ts);
+    int64_t tid = tracepoint_pid(ring->tracepoint, record);
+    if (tid != ring->tid && !dat_thread_name(ring->trace, tid, &ring->thread_name)) {
+        return explain_end(ring, error);
+    }
+    ring->tid = tid;
+    stream_resume(&ring->stream, ts);
+    stream_found_event(&ring->stream, ts);
     return true;
+}
+
+/* DAT_MAX_TIME or more if it is impossible. */
+static uint64_t take_time(struct ring *ring)
+{
+    if (ring->entry.kind == DAT_PAGE) {
+        return ring->records.ts + ring->trace->clock.offset;
+    }
+    uint64_t ts = DAT_MAX_TIME;
+    if (ring->times < (const uint8_t *)ring->entries.data + ring->taken) {
+        memcpy(&ts, ring->times, sizeof ts);
+        ring->times += sizeof ts;
+    }
+    return ts;
+}
+
+static bool take_record(struct ring *ring, struct error *error)
+{
+    struct page_records *records = &ring->records;
+    if (!records_next(records, &ring->record)) {
+        if (records->at != records->end) {
+            damage(ring, "an event runs past its page", ring->entry.page);
+            records->at = records->end;
+        }
+        return true;
+    }
+    uint64_t ts = take_time(ring);
+    if (ts >= DAT_MAX_TIME) {
+        damage(ring, impossible_time, ring->entry.page);
+        return true;
+    }
+    return offer(ring, (int64_t)ts, error);
 }
 
 static int64_t count_of(uint64_t number)
@@ -128,41 +169,38 @@ static int64_t count_of(uint64_t number)
     return number > 0 && number <= UINT32_MAX ? (int64_t)number : UNKNOWN_COUNT;
 }
 
-static bool follow(struct ring *ring, const struct dat_entry *entry, const char *bytes,
-                   struct error *error)
+static void follow(struct ring *ring, const struct dat_entry *entry, const uint8_t *contents)
 {
-    if (entry->ts >= DAT_MAX_TIME) {
-        damage(ring, "a time is impossible", entry->page);
-    } else if (entry->kind == DAT_EVENT) {
-        return offer(ring, entry, bytes, error);
+    if (entry->kind == DAT_PAGE || entry->kind == DAT_TIMED_PAGE) {
+        ring->times = contents + entry->length;
+        ring->records = (struct page_records){contents, ring->times, entry->ts,
+                                              ring->trace->description.is_big_endian};
+    } else if (entry->ts >= DAT_MAX_TIME) {
+        damage(ring, impossible_time, entry->page);
     } else if (entry->kind == DAT_LOSS) {
         stream_lose_events(&ring->stream, (int64_t)entry->ts, count_of(entry->number));
     } else if (entry->kind == DAT_BAD_CHUNK) {
         damage_at(ring, "pages cannot be decompressed", entry->number);
     } else {
         damage(ring,
-               entry->kind == DAT_CUT         ? "the file is cut short or damaged"
-               : entry->kind == DAT_BAD_EVENT ? "an event runs past its page"
-                                              : "a page is damaged",
+               entry->kind == DAT_CUT ? "the file is cut short or damaged" : "a page is damaged",
                entry->page);
     }
-    return true;
 }
 
-static bool take_entry(struct ring *ring, struct error *error)
+static void take_entry(struct ring *ring)
 {
-    const char *at = ring->entries.data + ring->taken;
+    const uint8_t *at = (const uint8_t *)ring->entries.data + ring->taken;
     size_t left = ring->entries.length - ring->taken;
-    struct dat_entry entry = {0};
-    memcpy(&entry, at, left < sizeof entry ? left : sizeof entry);
-    uint64_t size = (uint64_t)sizeof entry + entry.length + entry.name_length;
-    if (size > left) {
+    struct dat_entry *entry = &ring->entry;
+    memcpy(entry, at, left < sizeof *entry ? left : sizeof *entry);
+    if (dat_entry_size(entry) > left) {
         ring->taken = ring->entries.length;
         ring->has_crashed = true;
-        return true;
+        return;
     }
-    ring->taken += size;
-    return follow(ring, &entry, at + sizeof entry, error);
+    ring->taken += dat_entry_size(entry);
+    follow(ring, entry, at + sizeof *entry);
 }
 
 static void finish(struct ring *ring)
@@ -179,8 +217,10 @@ static bool advance(struct stream *stream, struct error *error)
     struct ring *ring = (struct ring *)stream;
     bool ok = true;
     while (ok && !stream->has_event && !stream->has_ended && !stream_is_backed_up(stream)) {
-        if (ring->taken < ring->entries.length) {
-            ok = take_entry(ring, error);
+        if (ring->records.at != ring->records.end) {
+            ok = take_record(ring, error);
+        } else if (ring->taken < ring->entries.length) {
+            take_entry(ring);
         } else if (ring->has_crashed) {
             pass_crash(ring);
         } else if (ring->next_page >= ring->buffer->pages) {
@@ -199,8 +239,8 @@ static bool give_event(struct stream *stream, struct event_batch *batch, struct 
     batch->events[batch->count++] = (struct event){stream->event_ts, ring->tracepoint->type,
                                                    (uint32_t)batch->values.count, stream->cpu};
     size_t offset = batch->text.length;
-    text_append_utf8(&batch->text, ring->thread_name.data, ring->thread_name.length);
-    ARRAY_ADD(batch->values)->integer = tracepoint_pid(ring->tracepoint, ring->record);
+    buffer_append(&batch->text, ring->thread_name.data, ring->thread_name.length);
+    ARRAY_ADD(batch->values)->integer = ring->tid;
     *ARRAY_ADD(batch->values) = text_since(&batch->text, offset);
     ARRAY_ADD(batch->values)->integer = tracepoint_flags(ring->tracepoint, ring->record);
     tracepoint_decode(ring->tracepoint, ring->record, batch);
@@ -233,6 +273,7 @@ struct stream *dat_stream_new(struct dat_trace *trace, size_t buffer_index)
     static const struct stream_operations operations = {advance, read_events, progress, close_ring};
     struct ring *ring = xcalloc(1, sizeof *ring);
     ring->trace = trace;
+    ring->thread_name = text_of("");
     ring->buffer = &trace->description.buffers[buffer_index];
     stream_init(&ring->stream, &operations, trace->producer, trace->location.name,
                 ring->buffer->cpu);

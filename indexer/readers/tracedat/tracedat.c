@@ -82,6 +82,8 @@ static void close_trace(void *traces)
 {
     struct dat_trace *trace = traces;
     map_free(&trace->tracepoints, tracepoint_free);
+    map_free(&trace->names.by_tid, NULL);
+    pool_free(&trace->names.pool);
     sandbox_stop(&trace->sandbox);
     free(trace);
 }

@@ -19,6 +19,12 @@ struct dat_batch {
     struct buffer entries;
 };
 
+struct dat_names {
+    bool has_block[DAT_MAX_TIDS / DAT_BLOCK_TIDS];
+    struct map by_tid; /* of struct text, in the pool */
+    struct pool pool;
+};
+
 struct dat_trace {
     struct location location;
     uint64_t file_size;
@@ -32,6 +38,7 @@ struct dat_trace {
     struct catalog *catalog;
     const struct producer *producer;
     struct map tracepoints; /* by channel and event id, once an event of it has been met */
+    struct dat_names names;
 };
 
 /* Starts the sandbox on the file at `location`, and fills in all that comes before `catalog`. */
@@ -46,5 +53,8 @@ void dat_await_batch(struct dat_trace *trace, const struct dat_batch *batch);
 
 /* NULL if the sandbox is gone. */
 const struct tracepoint *dat_tracepoint(struct dat_trace *trace, int32_t instance, uint16_t id);
+
+/* Valid UTF-8, and empty if the file lists none. False if the sandbox is gone. */
+bool dat_thread_name(struct dat_trace *trace, int64_t tid, struct text *name);
 
 struct stream *dat_stream_new(struct dat_trace *trace, size_t buffer_index);

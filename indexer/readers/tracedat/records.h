@@ -1,0 +1,78 @@
+/*
+ * Steps through the records of one page of the kernel's ring buffer. libtraceevent's kbuffer does
+ * too, but follows a damaged length out of the page or round in a circle.
+ */
+#pragma once
+
+#include <endian.h>
+
+#include "indexer/readers/tracepoint/tracepoint.h"
+
+enum {
+    RECORD_WORD_BYTES = 4,
+    RECORD_MIN_BYTES = 2 * RECORD_WORD_BYTES,
+    RECORD_TYPE_BITS = 5,
+    RECORD_DELTA_BITS = 27,
+    RECORD_STAMP_BITS = 59,
+};
+
+/* The types between these give an event's length in words. */
+enum {
+    RECORD_OF_LONG_EVENT = 0,
+    RECORD_OF_PADDING = 29,
+    RECORD_OF_LONG_DELTA = 30,
+    RECORD_OF_STAMP = 31,
+};
+
+struct page_records {
+    const uint8_t *at, *end;
+    uint64_t ts; /* the page's, then the latest record's */
+    bool is_big_endian;
+};
+
+static inline uint32_t records_word(const struct page_records *records, size_t index)
+{
+    uint32_t word;
+    memcpy(&word, records->at + index * sizeof word, sizeof word);
+    return records->is_big_endian ? be32toh(word) : le32toh(word);
+}
+
+/* A stamp has no room for the top bits, which a clock that counts from 1970 needs. */
+static inline uint64_t records_widen_stamp(uint64_t stamp, uint64_t earlier)
+{
+    uint64_t top = earlier >> RECORD_STAMP_BITS << RECORD_STAMP_BITS;
+    return top | stamp;
+}
+
+/* False after the last event. If `at` is then short of `end`, a length there is impossible. */
+static inline bool records_next(struct page_records *records, struct record *event)
+{
+    while (records->end - records->at >= RECORD_MIN_BYTES) {
+        uint32_t head = records_word(records, 0);
+        uint64_t more = records_word(records, 1);
+        unsigned type =
+            records->is_big_endian ? head >> RECORD_DELTA_BITS : head % (1U << RECORD_TYPE_BITS);
+        uint64_t delta =
+            records->is_big_endian ? head % (1U << RECORD_DELTA_BITS) : head >> RECORD_TYPE_BITS;
+        uint64_t words = type;
+        if (type >= RECORD_OF_LONG_DELTA) {
+            delta += more << RECORD_DELTA_BITS;
+            words = 1;
+        } else if (type == RECORD_OF_LONG_EVENT || type == RECORD_OF_PADDING) {
+            words = (more + RECORD_WORD_BYTES - 1) / RECORD_WORD_BYTES;
+        }
+        uint64_t size = (1 + words) * RECORD_WORD_BYTES;
+        if (words == 0 || size > (size_t)(records->end - records->at)) {
+            return false;
+        }
+        size_t head_bytes = type == RECORD_OF_LONG_EVENT ? RECORD_MIN_BYTES : RECORD_WORD_BYTES;
+        *event = (struct record){records->at + head_bytes, size - head_bytes};
+        records->at += size;
+        records->ts =
+            type == RECORD_OF_STAMP ? records_widen_stamp(delta, records->ts) : records->ts + delta;
+        if (type < RECORD_OF_PADDING) {
+            return true;
+        }
+    }
+    return false;
+}
