@@ -1,6 +1,9 @@
 #include "indexer/readers/tracedat/container.h"
 
+#include <malloc.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "indexer/readers/tracedat/deferral.h"
@@ -129,6 +132,19 @@ static void describe(struct container *container, struct tracecmd_input *top)
     buffer_free(&letters);
 }
 
+/* Workers fill the heap with what the library keeps. Huge pages spare them most of the faults. */
+static void prepare_heap(void)
+{
+    size_t page = (size_t)getpagesize();
+    mallopt(M_MMAP_THRESHOLD, 2 * WORKER_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * WORKER_BYTES);
+    void *room = aligned_alloc(page, WORKER_BYTES);
+    if (room) {
+        madvise(room, WORKER_BYTES, MADV_HUGEPAGE);
+    }
+    free(room);
+}
+
 bool container_open(void *context, void *exchange, int fd)
 {
     struct container *container = context;
@@ -160,6 +176,7 @@ bool container_open(void *context, void *exchange, int fd)
     description->stage = DAT_IN_INSTANCES;
     open_instances(container, top);
     describe(container, top);
+    prepare_heap();
     description->stage = DAT_OPEN;
     return true;
 }
