@@ -136,6 +136,18 @@ static void long_buffers_take_turns_with_the_sandbox(void **state)
     expect_rows(index_trace(path, .to = "1us"), "SELECT count(*) FROM events", "10");
 }
 
+static void listed_threads_have_their_names(void **state)
+{
+    (void)state;
+    static const unsigned tids[] = {512, 511, 513, 4194303, 4194304};
+    struct dat_form form = forms[0];
+    form.more_pages = COUNT_OF(tids);
+    form.more_tids = tids;
+    expect_rows(index_trace(write_tracedat(form).path),
+                "SELECT tid, name FROM threads WHERE tid > 500 ORDER BY tid",
+                "511|last; 512|first; 513|NULL; 4194303|caf\\xe9; 4194304|NULL");
+}
+
 static void a_full_buffer_is_lost_after_its_last_event(void **state)
 {
     (void)state;
@@ -325,6 +337,8 @@ static void what_cannot_be_read_is_named(void **state)
             write_tracedat((struct dat_form){.version = 7, .long_size = 8, .compression = "lz4"})
                 .path),
         "neither zlib");
+    struct dat_form old = {.version = 6, .long_size = 8, .lacks_page_layout = true};
+    expect_contains(index_refusal(write_tracedat(old).path), "before 2.6.31");
     const char *paths[] = {write_tracedat(forms[0]).path, write_tracedat(forms[2]).path};
     expect_contains(transcribe_paths(paths, 2, READER_AUTO, SHOW_ALL), "name one of them");
 }
@@ -346,6 +360,7 @@ int main(void)
         cmocka_unit_test(the_machine_is_named),
         cmocka_unit_test(instances_are_merged),
         cmocka_unit_test(long_buffers_take_turns_with_the_sandbox),
+        cmocka_unit_test(listed_threads_have_their_names),
         cmocka_unit_test(a_full_buffer_is_lost_after_its_last_event),
         cmocka_unit_test(empty_cpus_keep_their_numbers),
         cmocka_unit_test(only_a_date_gives_an_epoch),

@@ -99,11 +99,11 @@ static void put_switch(struct writer *writer, uint64_t delta, unsigned prev, uns
 }
 
 /* Its length is in a word of its own, and its last string claims more than there is. */
-static void put_sample(struct writer *writer)
+static void put_sample(struct writer *writer, unsigned tid)
 {
     put_entry(writer, 0, 5);
     put(writer, 4 + 32, 4);
-    put_common(writer, 8, 10);
+    put_common(writer, 8, tid);
     put(writer, (uint64_t)-3, 2);
     buffer_append(&writer->out, "ab\x7f\0\0\xff", 6);
     put(writer, 4 << 16 | 24, 4);
@@ -133,7 +133,7 @@ static void put_pages(struct writer *writer)
 {
     size_t data = begin_page(writer, 1000);
     put_switch(writer, 0, 0, 0, 10);
-    put_sample(writer);
+    put_sample(writer, 10);
     put_entry(writer, 29, 15); /* a discarded event */
     put(writer, 4, 4);
     put_switch(writer, 80, 10, 64, 11);
@@ -158,7 +158,7 @@ static void put_pages(struct writer *writer)
 
     for (unsigned i = 0; i < writer->form.more_pages; i++) {
         data = begin_page(writer, 200000000 + 100 * (uint64_t)i);
-        put_sample(writer);
+        put_sample(writer, writer->form.more_tids ? writer->form.more_tids[i] : 10);
         end_page(writer, data, 0);
     }
 }
@@ -176,17 +176,19 @@ static void put_systems(struct writer *writer)
 static void put_layout(struct writer *writer)
 {
     put_string(writer, "header_page");
-    put_file(writer, formatted("\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-                               "\tfield: local_t commit;\toffset:8;\tsize:%d;\tsigned:1;\n"
-                               "\tfield: char data;\toffset:%d;\tsize:100;\tsigned:1;\n",
-                               writer->form.long_size, 8 + writer->form.long_size));
+    put_file(writer, writer->form.lacks_page_layout
+                         ? ""
+                         : formatted("\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+                                     "\tfield: local_t commit;\toffset:8;\tsize:%d;\tsigned:1;\n"
+                                     "\tfield: char data;\toffset:%d;\tsize:100;\tsigned:1;\n",
+                                     writer->form.long_size, 8 + writer->form.long_size));
     put_string(writer, "header_event");
     put_file(writer, "\n");
 }
 
 static void put_names(struct writer *writer)
 {
-    put_file(writer, "10 ten\n");
+    put_file(writer, "10 ten\n511 last\n512 first\n4194303 caf\xe9\n");
 }
 
 static void put_option(struct writer *writer, enum option id, size_t size)

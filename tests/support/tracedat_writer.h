@@ -21,9 +21,11 @@ struct dat_form {
     bool has_instance;        /* on the next CPU */
     bool instance_shares_cpu; /* instead */
     bool lacks_top_buffer;
-    const char *hook;        /* libtracecmd crashes on one that it cannot parse */
-    const char *clock;       /* "mono" if NULL */
-    const char *more_fields; /* lines for the format of the event "sample" */
+    bool lacks_page_layout;    /* as a kernel before 2.6.31 */
+    const unsigned *more_tids; /* one for each of `more_pages`, or NULL */
+    const char *hook;          /* libtracecmd crashes on one that it cannot parse */
+    const char *clock;         /* "mono" if NULL */
+    const char *more_fields;   /* lines for the format of the event "sample" */
     const char *statistics;
     const char *uname, *date, *ts_offset;
     uint32_t tsc_mult, tsc_shift;

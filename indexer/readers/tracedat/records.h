@@ -37,13 +37,6 @@ static inline uint32_t records_word(const struct page_records *records, size_t i
     return records->is_big_endian ? be32toh(word) : le32toh(word);
 }
 
-/* A stamp has no room for the top bits, which a clock that counts from 1970 needs. */
-static inline uint64_t records_widen_stamp(uint64_t stamp, uint64_t earlier)
-{
-    uint64_t top = earlier >> RECORD_STAMP_BITS << RECORD_STAMP_BITS;
-    return top | stamp;
-}
-
 /* False after the last event. If `at` is then short of `end`, a length there is impossible. */
 static inline bool records_next(struct page_records *records, struct record *event)
 {
@@ -68,8 +61,11 @@ static inline bool records_next(struct page_records *records, struct record *eve
         size_t head_bytes = type == RECORD_OF_LONG_EVENT ? RECORD_MIN_BYTES : RECORD_WORD_BYTES;
         *event = (struct record){records->at + head_bytes, size - head_bytes};
         records->at += size;
-        records->ts =
-            type == RECORD_OF_STAMP ? records_widen_stamp(delta, records->ts) : records->ts + delta;
+        if (type == RECORD_OF_STAMP) {
+            /* It has no room for the top bits, which a clock that counts from 1970 needs. */
+            records->ts = records->ts >> RECORD_STAMP_BITS << RECORD_STAMP_BITS;
+        }
+        records->ts += delta;
         if (type < RECORD_OF_PADDING) {
             return true;
         }
