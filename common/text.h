@@ -32,6 +32,12 @@ static inline bool text_starts_with(struct text text, const char *prefix)
     return text.data && text.length >= length && memcmp(text.data, prefix, length) == 0;
 }
 
+static inline bool text_ends_with(struct text text, const char *end)
+{
+    size_t length = strlen(end);
+    return text.length >= length && memcmp(text.data + text.length - length, end, length) == 0;
+}
+
 static inline bool text_equals(struct text a, struct text b)
 {
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);

@@ -95,7 +95,7 @@ enum recorder {
 
 /* What a tracer's system calls can be without. */
 enum call_detail {
-    DETAIL_PATHS = 1,
+    DETAIL_PATHS = 1, /* but for the strings that named calls have since Linux 6.19 */
     DETAIL_ARGUMENTS = 2,
     DETAIL_RETURNS = 4,
 };

@@ -179,7 +179,7 @@ const char *call_signature(const char *name)
               " getdents getdents64 sendfile sendfile64 splice copy_file_range accept bind connect"
               " listen shutdown send sendto sendmsg sendmmsg recv recvfrom recvmsg recvmmsg"
               " getsockopt setsockopt epoll_ctl epoll_wait epoll_pwait epoll_pwait2"
-              " io_uring_enter io_uring_register "},
+              " io_uring_enter io_uring_register timerfd_settime timerfd_gettime "},
         {"fca", " fcntl fcntl64 ioctl "},
         {"f-g", " dup3 "},
         {"f--g", " accept4 "},

@@ -132,6 +132,7 @@ static const struct gprofng_option {
 struct recorded {
     const struct dialect *dialect; /* the kernel tracer's, or that of one that works alone */
     uint64_t possible, declared, seen;
+    bool has_raw_calls, has_paths;
 };
 
 static uint64_t kinds_of(const struct rule *rule)
@@ -147,6 +148,13 @@ static uint64_t kinds_of_all(const struct rule *rules)
         kinds |= kinds_of(rules);
     }
     return kinds;
+}
+
+static bool has_kernels_string(const struct event_type *type)
+{
+    const struct binding *binding = type->binding;
+    int32_t slot = binding->slots[ROLE_PATH];
+    return slot != NO_SLOT && starts_with(type->fields[slot].name, "__");
 }
 
 static struct recorded survey_types(const struct catalog *catalog)
@@ -167,6 +175,10 @@ static struct recorded survey_types(const struct catalog *catalog)
             kinds |= SWITCHES_WITH_STACK;
         }
         kinds |= binding->has_begun_span ? KIND(ACTION_SPAN_ENTRY) : 0;
+        if (binding->kind == ACTION_CALL_ENTRY) {
+            recorded.has_raw_calls |= !binding->label;
+            recorded.has_paths |= has_kernels_string(catalog->types.items[i]);
+        }
         recorded.declared |= kinds;
         recorded.seen |= binding->was_seen ? kinds : 0;
         if (!binding->dialect->is_user_space || binding->dialect->recorder == RECORDER_GPROFNG) {
@@ -193,10 +205,8 @@ static const char *beyond_reach(const struct capability *capability,
                                 const struct recorded *recorded)
 {
     unsigned absent = capability->details & recorded->dialect->absent_details;
-    if (absent) {
-        return absent & DETAIL_PATHS     ? "the paths of files"
-               : absent & DETAIL_RETURNS ? "the return values of calls"
-                                         : "the arguments of calls";
+    if (absent & (DETAIL_RETURNS | DETAIL_ARGUMENTS)) {
+        return absent & DETAIL_RETURNS ? "the return values of calls" : "the arguments of calls";
     }
     for (const struct need *const *need = capability->needs; *need; need++) {
         if (!((*need)->kinds & (recorded->possible | recorded->declared))) {
@@ -303,6 +313,13 @@ static bool add_gprofng_option(const char *capability, const struct recorded *re
     return false;
 }
 
+/* Named calls are passed over where numbered ones repeat them. */
+static bool lacks_paths(const struct capability *capability, const struct recorded *recorded)
+{
+    return capability->details & recorded->dialect->absent_details & DETAIL_PATHS &&
+           (!recorded->has_paths || recorded->has_raw_calls);
+}
+
 static void add_capability(const struct capability *capability, const struct recorded *recorded,
                            struct row_batch *rows)
 {
@@ -318,6 +335,9 @@ static void add_capability(const struct capability *capability, const struct rec
     const char *unreachable = beyond_reach(capability, recorded);
     if (unreachable) {
         buffer_printf(&missing, "%s, which this format does not record", unreachable);
+    } else if (lacks_paths(capability, recorded)) {
+        buffer_append_string(&missing, "the paths of files, which Linux 6.19 and later record "
+                                       "with syscalls:* in place of raw_syscalls:*");
     } else if (count > 0) {
         describe(unmet, recorded->dialect->recorder, &missing, &commands);
     }

@@ -90,6 +90,16 @@ static int64_t flags_of(const struct fields *fields)
     return (int64_t)((uint64_t)value << 8);
 }
 
+/* The kernel's own events end a long string with dots, and leave one that they did not read empty.
+ */
+static struct text path_of(const struct binding *binding, const struct fields *fields)
+{
+    struct text path = path_in(fields, ROLE_PATH);
+    bool is_cut = binding->dialect->absent_details & DETAIL_PATHS &&
+                  (path.length == 0 || text_ends_with(path, "..."));
+    return is_cut ? (struct text){0} : path;
+}
+
 static void take_positional(struct call_entry_action *entry, const char *signature,
                             struct text list)
 {
@@ -134,7 +144,7 @@ void translate_call_entry(struct translator *translator, struct binding *binding
         .flags = flags_of(fields),
         .command = integer_of(fields, ROLE_COMMAND),
         .argument = integer_of(fields, ROLE_ARGUMENT),
-        .path = path_in(fields, ROLE_PATH),
+        .path = path_of(binding, fields),
     };
     if (binding->maps_memory) {
         entry->memory = translate_memory_request(translator, fields);

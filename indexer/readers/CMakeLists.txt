@@ -89,6 +89,7 @@ add_library(tracelite_readers STATIC
   perfetto/packets.c
   perfetto/perfetto.c
   perfetto/scan.c
+  text/arguments.c
   text/bodies.c
   text/chains.c
   text/document.c

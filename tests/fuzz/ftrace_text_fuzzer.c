@@ -25,6 +25,8 @@ static const char scheduler[] =
 
 static const char devices[] =
     "dd-7 [001] 1.000001: sys_read(fd: 3, buf: 8000, count: 8)\n"
+    "dd-7 [001] 1.000001: sys_openat(dfd: 9, filename: 8 \"/a\", flags: O_RDWR, mode: 0644)\n"
+    "dd-7 [001] 1.000001: sys_write(fd: 3, buf: 0x10 (68:69, ...) \"hi\"..., count: 0x10)\n"
     "dd-7 [001] 1.000002: block_rq_issue: 8,0 R 4096 () 64 + 8 [dd]\n"
     "dd-7 [001] d.h1 1.000003: irq_handler_entry: irq=9 name=ahci\n"
     "dd-7 [001] d.h1 1.000004: irq_handler_exit: irq=9 ret=handled\n"

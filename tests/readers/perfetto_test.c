@@ -168,6 +168,27 @@ static void described_events_get_their_names(void **state)
     expect_rows(db, "SELECT name FROM modules", "loop");
 }
 
+static struct db *index_openat(const char *more_fields)
+{
+    const char *pointer = MESSAGE(2, hex_string(1, "filename"), hex_string(3, ""));
+    const char *result = MESSAGE(2, hex_string(1, "ret"), hex_number(4, 3));
+    return index_trace(perfetto_write(
+        BUNDLE(0, perfetto_switch(1000, 0, 7),
+               perfetto_event(
+                   1010, 7, MESSAGE(327, hex_string(1, "sys_enter_openat"), pointer, more_fields)),
+               perfetto_event(1020, 7, MESSAGE(327, hex_string(1, "sys_exit_openat"), result)))));
+}
+
+static void a_pointer_given_as_empty_text_is_no_path(void **state)
+{
+    (void)state;
+    const char *query =
+        "SELECT path, available FROM syscalls, capabilities c WHERE c.name = 'file_io'";
+    expect_rows(index_openat(""), query, "NULL|0");
+    expect_rows(index_openat(MESSAGE(2, hex_string(1, "__filename_val"), hex_string(3, "/a"))),
+                query, "/a|1");
+}
+
 static void another_clock_is_shifted_once(void **state)
 {
     (void)state;
@@ -215,8 +236,6 @@ static void an_undated_process_tree_does_not_lengthen_the_trace(void **state)
     expect_rows(db, "SELECT dur, events FROM trace", "100|3");
     expect_rows(db, "SELECT how_to_record FROM capabilities WHERE name = 'wakers'",
                 "perfetto -t 5s -o demo.pftrace 'sched/sched_waking'");
-    expect_rows(db, "SELECT missing_events, how_to_record FROM capabilities WHERE name = 'file_io'",
-                "the paths of files, which this format does not record|NULL");
 }
 
 static void a_cut_file_keeps_its_start(void **state)
@@ -261,6 +280,7 @@ int main(void)
         cmocka_unit_test(calls_interrupts_and_processes_are_read),
         cmocka_unit_test(disks_signals_and_messages_are_read),
         cmocka_unit_test(described_events_get_their_names),
+        cmocka_unit_test(a_pointer_given_as_empty_text_is_no_path),
         cmocka_unit_test(another_clock_is_shifted_once),
         cmocka_unit_test(a_page_that_perfetto_gave_up_on_is_told_of),
         cmocka_unit_test(a_process_tree_gives_only_what_it_holds),

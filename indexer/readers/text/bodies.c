@@ -36,7 +36,7 @@ void bodies_free(struct bodies *bodies)
 bool body_is_of(const struct body *body, const struct heading *heading)
 {
     return body->type && body->parts == heading->parts &&
-           same_text((struct text){body->printed.data, body->printed.length}, heading->rest);
+           text_equals((struct text){body->printed.data, body->printed.length}, heading->rest);
 }
 
 static union value append_arguments(struct buffer *out, const int64_t *arguments)

@@ -69,7 +69,7 @@ static struct text without_offset(struct text function)
 static void append_name(struct buffer *out, struct text name, char after)
 {
     size_t start = out->length;
-    if (!same_text(name, text_of("[unknown]")) && !same_text(name, text_of("inlined"))) {
+    if (!text_equals(name, text_of("[unknown]")) && !text_equals(name, text_of("inlined"))) {
         text_append_utf8(out, name.data, name.length);
     }
     for (size_t i = start; i < out->length; i++) {

@@ -74,7 +74,7 @@ static bool find_style(struct document *document, const struct line *line, bool 
 /* What a line that is no event tells of why the trace has none. */
 static const char *obstacle_in(struct text line)
 {
-    if (same_text(line, text_of("# tracer: function_graph"))) {
+    if (text_equals(line, text_of("# tracer: function_graph"))) {
         return "is from the function_graph tracer, which is not read; record events with the nop "
                "tracer";
     }

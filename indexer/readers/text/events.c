@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "indexer/readers/text/arguments.h"
 #include "indexer/readers/text/printings.h"
 #include "indexer/readers/text/scan.h"
 #include "indexer/readers/values.h"
@@ -86,7 +87,7 @@ static bool has_fields_of(const struct layout *layout, const struct payload *pay
     const struct field *fields = layout->type->fields + layout->context_count;
     for (size_t i = 0; i < payload->count; i++) {
         if (fields[i].kind != payload->fields[i].kind ||
-            !same_text(text_of(fields[i].name), payload->fields[i].name)) {
+            !text_equals(text_of(fields[i].name), payload->fields[i].name)) {
             return false;
         }
     }
@@ -191,7 +192,7 @@ static bool split_payload(const struct kind *kind, struct text text, struct payl
     if (kind->is_in_parentheses && text_ends_with(text, ")")) {
         text.length--;
     }
-    if (!(kind->is_named_entry && payload_split_arguments(text, payload)) &&
+    if (!(kind->is_named_entry && split_arguments(text, payload)) &&
         !payload_split_pairs(text, payload)) {
         payload_keep_whole(text, payload);
     }

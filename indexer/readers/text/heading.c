@@ -298,7 +298,8 @@ const char *fault_of_time(struct text line)
         }
         if (scan_literal(&scan, ": ")) {
             return "has times in ticks, not seconds; record with a trace_clock such as mono, not "
-                   "counter, uptime or x86-tsc, and print without --raw-ts";
+                   "counter, uptime or x86-tsc, and print without --raw-ts; trace-cmd prints the "
+                   "clock boot that way too, so index its trace.dat";
         }
         if (scan_literal(&scan, "us")) {
             return LATENCY_FORMAT_FAULT;

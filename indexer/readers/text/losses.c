@@ -62,7 +62,7 @@ bool is_loss_mark(struct text line)
 
 static bool is_perf_loss(const struct heading *heading)
 {
-    return same_text(heading->label, text_of(PERF_LOSS));
+    return text_equals(heading->label, text_of(PERF_LOSS));
 }
 
 bool is_bookkeeping(const struct heading *heading)

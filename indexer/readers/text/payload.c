@@ -1,10 +1,7 @@
 #include "indexer/readers/text/payload.h"
 
-#include "indexer/readers/text/scan.h"
-
 enum {
     LONG_NAME_BYTES = 64,
-    MAX_KEY_BYTES = 64,
     MAX_STEPS = 12,
     MINOR_BITS = 20,
 };
@@ -155,14 +152,14 @@ bool payload_match(struct text text, const struct pattern *pattern, struct paylo
 struct payload_field *payload_find(struct payload *payload, struct text name)
 {
     for (size_t i = 0; i < payload->count; i++) {
-        if (same_text(payload->fields[i].name, name)) {
+        if (text_equals(payload->fields[i].name, name)) {
             return &payload->fields[i];
         }
     }
     return NULL;
 }
 
-static bool scan_key(struct scan *scan, char separator, struct text *key)
+bool payload_scan_key(struct scan *scan, char separator, struct text *key)
 {
     *key = scan_name(scan);
     return key->length > 0 && key->length <= MAX_KEY_BYTES && !is_digit(key->data[0]) &&
@@ -205,7 +202,7 @@ bool payload_split_pairs(struct text text, struct payload *payload)
         const char *before = scan.at;
         struct text key;
         scan_run(&scan, ' ');
-        if (scan_key(&scan, '=', &key) && admit_key(payload, key)) {
+        if (payload_scan_key(&scan, '=', &key) && admit_key(payload, key)) {
             if (payload->count > 0) {
                 struct text *value = &payload->fields[payload->count - 1].text;
                 *value = text_between(value->data, before);
@@ -219,22 +216,6 @@ bool payload_split_pairs(struct text text, struct payload *payload)
     }
     for (size_t i = 0; i < payload->count; i++) {
         settle_kind(&payload->fields[i]);
-    }
-    return true;
-}
-
-bool payload_split_arguments(struct text text, struct payload *payload)
-{
-    struct scan scan = scan_of(text);
-    for (payload->count = 0; !scan_is_done(&scan); payload->count++) {
-        struct payload_field *field = &payload->fields[payload->count];
-        field->kind = FIELD_INTEGER;
-        if (payload->count == MAX_CALL_ARGUMENTS ||
-            (payload->count > 0 && !scan_literal(&scan, ", ")) ||
-            !scan_key(&scan, ':', &field->name) || payload_find(payload, field->name) ||
-            !scan_character(&scan, ' ') || !scan_hex(&scan, &field->integer)) {
-            return false;
-        }
     }
     return true;
 }

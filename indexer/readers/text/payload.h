@@ -3,10 +3,12 @@
 
 #include "indexer/readers/event.h"
 #include "indexer/readers/pool.h"
+#include "indexer/readers/text/scan.h"
 
 enum {
     MAX_PAYLOAD_FIELDS = 64,
     MAX_CALL_ARGUMENTS = 6,
+    MAX_KEY_BYTES = 64,
 };
 
 struct payload_field {
@@ -16,11 +18,12 @@ struct payload_field {
     struct text text;
 };
 
-/* It points into the line. */
+/* It points into the line, or to `made_names` for a name that is not printed. */
 struct payload {
     struct payload_field fields[MAX_PAYLOAD_FIELDS];
     size_t count;
     int64_t arguments[MAX_CALL_ARGUMENTS];
+    char made_names[MAX_CALL_ARGUMENTS][MAX_KEY_BYTES + sizeof "___val" + WORD_BYTES];
 };
 
 /*
@@ -38,11 +41,11 @@ bool payload_match(struct text text, const struct pattern *pattern, struct paylo
 /* "key=value key=value". A value that is a number in decimal, or after 0x, is an integer. */
 bool payload_split_pairs(struct text text, struct payload *payload);
 
-/* "fd: 3, buf: 0x7ffd", in hexadecimal. */
-bool payload_split_arguments(struct text text, struct payload *payload);
-
 /* One field named `text`, or none if it is empty. */
 void payload_keep_whole(struct text text, struct payload *payload);
+
+/* A name that does not begin with a digit, and then the separator. */
+bool payload_scan_key(struct scan *scan, char separator, struct text *key);
 
 /* NULL if there is none of that name. */
 struct payload_field *payload_find(struct payload *payload, struct text name);

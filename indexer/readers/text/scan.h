@@ -26,20 +26,9 @@ static inline struct text text_between(const char *from, const char *to)
     return (struct text){from, (size_t)(to - from)};
 }
 
-static inline bool same_text(struct text a, struct text b)
-{
-    return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
-}
-
 static inline bool text_holds(struct text text, const char *part)
 {
     return memmem(text.data, text.length, part, strlen(part)) != NULL;
-}
-
-static inline bool text_ends_with(struct text text, const char *end)
-{
-    size_t length = strlen(end);
-    return text.length >= length && memcmp(text.data + text.length - length, end, length) == 0;
 }
 
 static inline bool is_digit(char character)
