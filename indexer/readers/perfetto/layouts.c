@@ -101,7 +101,6 @@ static const struct {
     {240,
      {"sched_process_free",
       {{"comm", 1, PROTO_TEXT}, {"pid", 2, PROTO_INT32}, {"prio", 3, PROTO_INT32}}}},
-    {241, {"sched_process_hang", {{"comm", 1, PROTO_TEXT}, {"pid", 2, PROTO_INT32}}}},
     {242,
      {"sched_process_wait",
       {{"comm", 1, PROTO_TEXT}, {"pid", 2, PROTO_INT32}, {"prio", 3, PROTO_INT32}}}},
