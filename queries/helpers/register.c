@@ -25,11 +25,16 @@ bool helpers_are_compiling(const struct helpers *helpers)
 static bool register_functions(struct helpers *helpers, const struct scalar_helper *functions)
 {
     for (const struct scalar_helper *function = functions; function->name; function++) {
-        if (sqlite3_create_function(helpers->db, function->name, function->argument_count,
+        int status =
+            sqlite3_create_function(helpers->db, function->name, function->argument_count,
                                     SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY, helpers,
                                     function->finish ? NULL : function->call,
-                                    function->finish ? function->call : NULL,
-                                    function->finish) != SQLITE_OK) {
+                                    function->finish ? function->call : NULL, function->finish);
+        /*
+         * SQLite 3.51 may have the same percentile() and median() of its own, and will not replace
+         * them during SELECT load_extension().
+         */
+        if (status != SQLITE_OK && !(status == SQLITE_BUSY && function->finish)) {
             return false;
         }
     }

@@ -122,8 +122,10 @@ static void declarations_take_every_form(void **state)
 static void clocks_are_scaled_offset_and_extended(void **state)
 {
     (void)state;
-    expect_events(TIMED("freq = 1000; offset_s = 5; offset = 1500;", 8), "01 ff 02 02",
-                  "6501000000 e; 6755000000 e; 6758000000 e; 6758000000 e");
+    const char *trace =
+        write_raw_trace(TIMED("freq = 1000; offset_s = 5; offset = 1500;", 8), "01 ff 02 02");
+    assert_string_equal(transcribe_with_both_until_2_1(trace, SHOW_EVENTS),
+                        "6501000000 e; 6755000000 e; 6758000000 e; 6758000000 e");
     expect_native_events(TIMED("freq = 3; offset = -1;", 16), "0100 0500", "-1 e; 1333333332 e");
     expect_native_events(TIMED("offset_s = 1351530929945824323;", 8), "07", "7 e");
 }

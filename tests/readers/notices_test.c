@@ -37,7 +37,7 @@ static void the_counter_wraps_at_its_width(void **state)
     (void)state;
     const char *trace = write_script("@counter_bits 32; 0 cpu0 a; 10 cpu0 packet 4294967290;"
                                      "20 cpu0 packet 10; 30 cpu0 b");
-    assert_string_equal(transcribe_with_both(trace, SHOW_NOTICES),
+    assert_string_equal(transcribe_with_both_until_2_1(trace, SHOW_NOTICES),
                         "0 cpu0 BEGIN; 0 cpu0 LOSS events 4294967290 until 10; 0 cpu0 GAP; "
                         "10 cpu0 RESUME; 10 cpu0 LOSS events 10 until 20; 10 cpu0 GAP; "
                         "20 cpu0 RESUME");

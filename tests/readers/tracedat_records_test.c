@@ -58,7 +58,7 @@ static void expect_as_kbuffer(struct page *page)
         KBUFFER_LSIZE_8, page->is_big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
     assert_int_equal(kbuffer_load_subbuffer(library, page->words), 0);
     struct page_records records = records_of(page, 0);
-    struct record event;
+    struct record event = {0};
     unsigned long long ts = 0;
     for (void *bytes = kbuffer_read_event(library, &ts); bytes;
          bytes = kbuffer_next_event(library, &ts)) {

@@ -56,7 +56,10 @@ static const char *reported_rows(const char *path)
             continue;
         }
         long cpu = strtol(at + 1, &at, 10);
-        uint64_t ts = strtoull(at + 1, &at, 10);
+        /* Newer versions print a word of flags before the time. */
+        at += 1 + strspn(at + 1, " ");
+        at += *at == '.' ? strcspn(at, " ") : 0;
+        uint64_t ts = strtoull(at, &at, 10);
         ts = *at == '.' ? ts * 1000000000 + strtoull(at + 1, &at, 10) : ts;
         at += strspn(at, ": ");
         rows =

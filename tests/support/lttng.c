@@ -76,8 +76,9 @@ static pid_t spawn(const char *libraries, const char *command)
         formatted("HOME=%s", home_path("")),
         formatted("LD_PRELOAD=%s", libraries),
         "LTTNG_UST_REGISTER_TIMEOUT=-1",
-        "LTTNG_UST_ALLOW_BLOCKING=1",
         "LTTNG_APP_SOCKET_TIMEOUT=600",
+        /* A newer session daemon refuses to start with it. */
+        starts_with(command, "lttng-sessiond") ? NULL : "LTTNG_UST_ALLOW_BLOCKING=1",
         NULL,
     };
     char *words[MAX_WORDS] = {0};

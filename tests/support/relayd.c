@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -59,14 +60,22 @@ static void start_relay(void)
     }
 }
 
+static const char *ctf_1_option(void)
+{
+    // NOLINTNEXTLINE(cert-env33-c): the command is fixed
+    bool has_option =
+        system("lttng --no-sessiond create --list-options | grep -q trace-format") == 0;
+    return has_option ? "--trace-format=ctf-1.8" : "";
+}
+
 const char *relayd_create(const char *session)
 {
     if (!relay.pid) {
         start_relay();
     }
     lttng("create %s --live=50000 --ctrl-url=tcp://127.0.0.1:%u --data-url=tcp://127.0.0.1:%u"
-          " --shm-path=%s.buffers",
-          session, relay.control_port, relay.data_port, lttng_path(session));
+          " --shm-path=%s.buffers %s",
+          session, relay.control_port, relay.data_port, lttng_path(session), ctf_1_option());
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     return formatted("net://127.0.0.1:%u/host/%s/%s", relay.live_port, host, session);

@@ -1,5 +1,6 @@
 #include "tests/support/transcript.h"
 
+#include <babeltrace2/babeltrace.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -146,6 +147,12 @@ const char *transcribe_with_both(const char *path, unsigned parts)
         fail_msg("the readers differ\nnative:  %.300s\nlibrary: %.300s", native + at, library + at);
     }
     return native;
+}
+
+const char *transcribe_with_both_until_2_1(const char *path, unsigned parts)
+{
+    return bt_version_get_minor() == 0 ? transcribe_with_both(path, parts)
+                                       : transcribe(path, parts);
 }
 
 void expect_mention_at(const char *path, const char *part, const char *file, int line)

@@ -32,6 +32,8 @@ static inline const char *transcribe(const char *path, unsigned parts)
 
 /* Fails the test unless the native reader and libbabeltrace2 agree. Gives the transcript. */
 const char *transcribe_with_both(const char *path, unsigned parts);
+/* For a trace that libbabeltrace2 2.1 misreads or crashes on. */
+const char *transcribe_with_both_until_2_1(const char *path, unsigned parts);
 
 /* Fails the test unless the trace's full transcript, or its refusal, has `part`. */
 #define expect_mention(path, part) expect_mention_at(path, part, __FILE__, __LINE__)

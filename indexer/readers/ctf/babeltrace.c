@@ -7,13 +7,21 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/ending.h"
 #include "common/watch.h"
 #include "indexer/readers/babeltrace/fields.h"
 #include "indexer/readers/babeltrace/graph.h"
 #include "indexer/readers/babeltrace/packets.h"
+
+/* CPU time that the library may take to open a trace. */
+enum {
+    OPENING_SECONDS = 5,
+    BYTES_A_SECOND = 1024 * 1024,
+};
 
 struct port {
     struct stream stream;
@@ -66,6 +74,7 @@ static void note_start(struct port *port)
         struct packet_facts first = packet_compare(NULL, &port->chain->files->first);
         port->packets.coming.follows_lost_packets = first.follows_lost_packets;
         port->packets.coming.lost_events = first.lost_events;
+        port->packets.coming.end = first.lost_events ? first.end : port->packets.coming.end;
     }
 }
 
@@ -155,9 +164,11 @@ static const struct ctf_chain *find_chain(const struct ctf_files *files, const c
     }
     for (size_t i = 0; i < files->chains.count; i++) {
         const struct ctf_chain *chain = &files->chains.items[i];
-        if (chain->files->inode == status.st_ino &&
-            chain->files->size == (uint64_t)status.st_size) {
-            return chain;
+        for (const struct ctf_file *file = chain->files; file < chain->files + chain->count;
+             file++) {
+            if (file->inode == status.st_ino && file->size == (uint64_t)status.st_size) {
+                return chain;
+            }
         }
     }
     return NULL;
@@ -208,6 +219,27 @@ static void add_ports(struct graph *graph, const struct ctf_trace *trace,
     map_free(&published, NULL);
 }
 
+static void give_up(int number)
+{
+    (void)number;
+    end_abruptly("libbabeltrace2 does not finish opening the trace, which may be damaged");
+}
+
+/* Version 2.1 reads some damaged packets again for ever. */
+static struct graph *open_in_time(const char *const *folders, size_t count,
+                                  const struct ctf_files *files, struct error *error)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < files->all.count; i++) {
+        bytes += files->all.items[i].size;
+    }
+    time_t seconds = OPENING_SECONDS + (time_t)(bytes / BYTES_A_SECOND);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
+    struct graph *graph = graph_open(folders, count, error);
+    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+    return graph;
+}
+
 bool babeltrace_start(const struct ctf_trace *traces, size_t trace_count,
                       const struct ctf_files *files, struct catalog *catalog,
                       struct stream_list *streams, struct error *error)
@@ -224,7 +256,7 @@ bool babeltrace_start(const struct ctf_trace *traces, size_t trace_count,
                 folders[count++] = traces[k].folder.path;
             }
         }
-        struct graph *graph = count > 0 ? graph_open(folders, count, error) : NULL;
+        struct graph *graph = count > 0 ? open_in_time(folders, count, files, error) : NULL;
         if (graph) {
             add_ports(graph, &traces[i], files, catalog, streams);
             graph_release(graph);
@@ -253,15 +285,18 @@ bool babeltrace_try(const struct ctf_trace *traces, size_t trace_count,
         close(STDERR_FILENO);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         signal(SIGSEGV, SIG_DFL);
+        signal(SIGPROF, SIG_DFL);
         babeltrace_start(traces, trace_count, files, catalog, &streams, error);
         _exit(0);
     }
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     if (status != 0) {
-        return error_set(error, "cannot read %s: libbabeltrace2 crashes on it",
-                         traces->folder.name);
+        bool is_endless = WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF;
+        return error_set(error, "cannot read %s: libbabeltrace2 %s it", traces->folder.name,
+                         is_endless ? "does not finish opening" : "crashes on");
     }
+    signal(SIGPROF, give_up);
     bool ok = babeltrace_start(traces, trace_count, files, catalog, &streams, error);
     stream_list_free(&streams);
     return ok;

@@ -88,7 +88,7 @@ bool relay_find_session(const char *address, bool *is_under_way, struct error *e
         free(path);
     }
     if (!is_found) {
-        error_set(error, "the relay has no live session %s; it has %s", wanted,
+        error_set(error, "the relay has no live session %s; it has %s (" NEEDS_CTF_1 ")", wanted,
                   others.length > 0 ? buffer_string(&others)
                                     : "none, and hears of one when a channel is enabled in it");
     }

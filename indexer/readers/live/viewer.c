@@ -98,6 +98,8 @@ static enum viewer_state explain_failure(struct error *error)
     }
     if (strstr(error->message, "closed connection") || strstr(error->message, " Relay: ")) {
         error_set(error, "the connection to the relay was lost");
+    } else if (strstr(error->message, "CTF 2")) {
+        error_set(error, NEEDS_CTF_1);
     } else if (strstr(error->message, "timestamp is less than")) {
         error_set(error, "libbabeltrace2 gave up on a packet that came late");
         return VIEWER_DERAILED;

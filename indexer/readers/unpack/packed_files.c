@@ -55,10 +55,10 @@ static char *place_of(const struct view *view, const struct folder_entry *entry)
 static void drop_suffix(char *path)
 {
     static const char *const suffixes[] = {".gz", ".bz2", ".xz", ".zst"};
-    char *dot = strrchr(base_name_of(path) + 1, '.');
+    const char *dot = strrchr(base_name_of(path) + 1, '.');
     for (size_t i = 0; dot && i < COUNT_OF(suffixes); i++) {
         if (strcmp(dot, suffixes[i]) == 0) {
-            *dot = '\0';
+            path[dot - path] = '\0';
         }
     }
 }
