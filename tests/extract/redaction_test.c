@@ -6,6 +6,7 @@
 #include "common/io.h"
 #include "common/sql.h"
 #include "common/temporary.h"
+#include "common/text.h"
 #include "shell/extract/redacted.h"
 #include "tests/support/extracts.h"
 #include "tests/support/profiled.h"
@@ -76,7 +77,8 @@ static const char *planted(void)
 static struct buffer contents(const char *path)
 {
     enum {
-        STEP = 1 << 16
+        STEP = 1 << 16,
+        SQLITE_VERSION_AT = 96,
     };
     struct buffer bytes = {0};
     gzFile file = gzopen(path, "rb");
@@ -85,6 +87,10 @@ static struct buffer contents(const char *path)
         bytes.length += (size_t)length;
     }
     assert_int_equal(gzclose(file), Z_OK);
+    /* The header gives 3.46.1 as a number that spells "zq". */
+    if (text_starts_with((struct text){bytes.data, bytes.length}, "SQLite format 3")) {
+        memset(bytes.data + SQLITE_VERSION_AT, 0, sizeof(uint32_t));
+    }
     return bytes;
 }
 
