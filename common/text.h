@@ -38,6 +38,11 @@ static inline bool text_ends_with(struct text text, const char *end)
     return text.length >= length && memcmp(text.data + text.length - length, end, length) == 0;
 }
 
+static inline bool text_holds(struct text text, const char *part)
+{
+    return memmem(text.data, text.length, part, strlen(part)) != NULL;
+}
+
 static inline bool text_equals(struct text a, struct text b)
 {
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);

@@ -24,7 +24,8 @@ enum field_kind role_kind(enum role role)
 
 static bool suits_role(enum role role, enum field_kind kind)
 {
-    return kind == role_kind(role) || (role == ROLE_FLAGS && kind == FIELD_JSON);
+    return kind == role_kind(role) ||
+           (role == ROLE_FLAGS && (kind == FIELD_JSON || kind == FIELD_TEXT));
 }
 
 static int32_t find_field(const struct event_type *type, enum role role, const char *names,
@@ -152,6 +153,8 @@ bool dialect_bind(struct event_type *type, bool is_kept)
     bind_rule(binding, type, binding->dialect->more_rules);
     if (binding->kind == ACTION_CALL_ENTRY && binding->label) {
         bind_call_exceptions(type, binding->label, binding->slots);
+        int32_t path = binding->slots[ROLE_PATH];
+        binding->has_kernels_path = path != NO_SLOT && starts_with(type->fields[path].name, "__");
     }
     bind_contexts(binding, type);
     binding->has_stack = binding->context_slots[ROLE_STACK] != NO_SLOT ||

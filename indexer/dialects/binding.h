@@ -128,6 +128,7 @@ struct binding {
     int32_t slots[ROLE_COUNT]; /* each role's place among the values, or NO_SLOT */
     int32_t context_slots[ROLE_COUNT];
     bool has_context;
+    bool has_kernels_path; /* a call's is in a field such as __filename_val */
     bool has_stack;
     bool is_kept;
     bool maps_memory; /* a call, in a trace that needs its mappings */

@@ -150,13 +150,6 @@ static uint64_t kinds_of_all(const struct rule *rules)
     return kinds;
 }
 
-static bool has_kernels_string(const struct event_type *type)
-{
-    const struct binding *binding = type->binding;
-    int32_t slot = binding->slots[ROLE_PATH];
-    return slot != NO_SLOT && starts_with(type->fields[slot].name, "__");
-}
-
 static struct recorded survey_types(const struct catalog *catalog)
 {
     struct recorded recorded = {.dialect = dialect_of(NULL)};
@@ -177,7 +170,7 @@ static struct recorded survey_types(const struct catalog *catalog)
         kinds |= binding->has_begun_span ? KIND(ACTION_SPAN_ENTRY) : 0;
         if (binding->kind == ACTION_CALL_ENTRY) {
             recorded.has_raw_calls |= !binding->label;
-            recorded.has_paths |= has_kernels_string(catalog->types.items[i]);
+            recorded.has_paths |= binding->has_kernels_path;
         }
         recorded.declared |= kinds;
         recorded.seen |= binding->was_seen ? kinds : 0;

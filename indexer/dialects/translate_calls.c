@@ -1,5 +1,6 @@
 #include "indexer/dialects/translator.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 enum {
@@ -73,13 +74,8 @@ static int64_t as_descriptor(int64_t value)
 }
 
 /* Some builds split clone's flags into its exit signal, the low byte, and the options above it. */
-static int64_t flags_of(const struct fields *fields)
+static int64_t options_in(struct text json)
 {
-    int32_t slot = fields->slots[ROLE_FLAGS];
-    if (slot == NO_SLOT || fields->type->fields[slot].kind == FIELD_INTEGER) {
-        return integer_of(fields, ROLE_FLAGS);
-    }
-    struct text json = text_in(fields, ROLE_FLAGS);
     const char *options = memmem(json.data, json.length, "\"options\"", strlen("\"options\""));
     int64_t value = 0;
     if (!options ||
@@ -90,14 +86,40 @@ static int64_t flags_of(const struct fields *fields)
     return (int64_t)((uint64_t)value << 8);
 }
 
-/* The kernel's own events end a long string with dots, and leave one that they did not read empty.
- */
+static int64_t flags_of(const struct fields *fields)
+{
+    int32_t slot = fields->slots[ROLE_FLAGS];
+    if (slot == NO_SLOT || fields->type->fields[slot].kind == FIELD_INTEGER) {
+        return integer_of(fields, ROLE_FLAGS);
+    }
+    struct text flags = text_in(fields, ROLE_FLAGS);
+    if (fields->type->fields[slot].kind == FIELD_JSON) {
+        return options_in(flags);
+    }
+    /* Of openat's, which ftrace prints by name, only this one bears on the state. */
+    return !text_starts_with(flags, "O_")   ? UNKNOWN
+           : text_holds(flags, "O_CLOEXEC") ? O_CLOEXEC
+                                            : 0;
+}
+
+/* The kernel puts a dot for each byte from 0x80 to 0x9f, which leaves others that are escaped. */
+static bool has_broken_character(struct text path)
+{
+    for (size_t i = 0; i + 2 < path.length; i++) {
+        if (path.data[i] == '\\' && path.data[i + 1] == 'x' && path.data[i + 2] >= '8') {
+            return true;
+        }
+    }
+    return false;
+}
+
 static struct text path_of(const struct binding *binding, const struct fields *fields)
 {
     struct text path = path_in(fields, ROLE_PATH);
-    bool is_cut = binding->dialect->absent_details & DETAIL_PATHS &&
-                  (path.length == 0 || text_ends_with(path, "..."));
-    return is_cut ? (struct text){0} : path;
+    bool is_whole = binding->has_kernels_path
+                        ? !text_ends_with(path, "...") && !has_broken_character(path)
+                        : !(binding->dialect->absent_details & DETAIL_PATHS);
+    return is_whole ? path : (struct text){0};
 }
 
 static void take_positional(struct call_entry_action *entry, const char *signature,

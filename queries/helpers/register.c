@@ -31,7 +31,7 @@ static bool register_functions(struct helpers *helpers, const struct scalar_help
                                     function->finish ? NULL : function->call,
                                     function->finish ? function->call : NULL, function->finish);
         /*
-         * SQLite 3.51 may have the same percentile() and median() of its own, and will not replace
+         * SQLite 3.51 may have such aggregates of its own, and will not replace
          * them during SELECT load_extension().
          */
         if (status != SQLITE_OK && !(status == SQLITE_BUSY && function->finish)) {

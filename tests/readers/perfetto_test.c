@@ -32,9 +32,10 @@ static void a_compact_switch_does_not_undo_a_rename(void **state)
 
 static const char *outgoing_after(const char *event)
 {
-    struct db *db = index_trace(perfetto_write(BUNDLE(0, perfetto_compact(1000), event)));
+    struct db *db = index_trace(
+        perfetto_write(BUNDLE(0, perfetto_switch(900, 0, 9), perfetto_compact(1000), event)));
     return query_rows(db, "SELECT fields ->> 'prev_pid' FROM events "
-                          "WHERE name = 'sched_switch' AND ts = 100");
+                          "WHERE name = 'sched_switch' AND ts = 200");
 }
 
 static void compact_events_follow_an_exec_to_its_new_tid(void **state)
@@ -43,6 +44,7 @@ static void compact_events_follow_an_exec_to_its_new_tid(void **state)
     const char *exec = MESSAGE(237, hex_string(1, "/bin/x"), hex_number(2, 9), hex_number(3, 10));
     assert_string_equal(outgoing_after(perfetto_event(1020, 9, exec)), "9");
     assert_string_equal(outgoing_after(perfetto_event(1001, 9, MESSAGE(999, ""))), "10");
+    assert_string_equal(outgoing_after(perfetto_event(1001, 8, MESSAGE(999, ""))), "8");
     assert_string_equal(outgoing_after(perfetto_event(1100, 11, MESSAGE(330, ""))), "10");
 }
 

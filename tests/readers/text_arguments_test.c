@@ -61,6 +61,28 @@ static void a_whole_string_is_a_path(void **state)
     expect_rows(db, "SELECT available FROM capabilities WHERE name = 'file_io'", "1");
     expect_rows(index_open_and_read("/etc/ho...", ""), paths, "openat|3|NULL; read|3|NULL");
     expect_rows(index_open_and_read("", ""), paths, "openat|3|NULL; read|3|NULL");
+    expect_rows(index_open_and_read("/\xd1.x", ""), paths, "openat|3|NULL; read|3|NULL");
+}
+
+static void a_descriptor_outlives_an_exec_by_its_flags(void **state)
+{
+    (void)state;
+    static const char *const lines[] = {
+        AT(10, "sys_openat(dfd: 9, filename: 8 \"/a\", flags: O_WRONLY|O_CREAT, mode: 0600)"),
+        AT(11, "sys_openat -> 0x3"),
+        AT(12, "sys_openat(dfd: 9, filename: 8 \"/b\", flags: O_RDONLY|O_CLOEXEC)"),
+        AT(13, "sys_openat -> 0x4"),
+        AT(14, "sched_process_exec: filename=/bin/x pid=10 old_pid=10"),
+        AT(15, "sys_newfstatat(dfd: 3, filename: 8 \"\", statbuf: 8, flag: 0x1000)"),
+        AT(16, "sys_newfstatat -> 0x0"),
+        AT(17, "sys_fsync(fd: 4)"),
+    };
+    const char *text = "";
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        text = formatted("%s%s", text, lines[i]);
+    }
+    expect_rows(index_lines(text), "SELECT fd, path FROM syscalls WHERE name <> 'openat'",
+                "3|/a; 4|NULL");
 }
 
 static void numbered_calls_have_no_paths(void **state)
@@ -78,6 +100,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_form_gives_the_fields_of_the_binary_event),
         cmocka_unit_test(a_whole_string_is_a_path),
+        cmocka_unit_test(a_descriptor_outlives_an_exec_by_its_flags),
         cmocka_unit_test(numbered_calls_have_no_paths),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

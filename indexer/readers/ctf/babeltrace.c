@@ -17,7 +17,7 @@
 #include "indexer/readers/babeltrace/graph.h"
 #include "indexer/readers/babeltrace/packets.h"
 
-/* CPU time that the library may take to open a trace. */
+/* CPU time that the library may take to open a trace, with a second for each folder's metadata. */
 enum {
     OPENING_SECONDS = 5,
     BYTES_A_SECOND = 1024 * 1024,
@@ -233,7 +233,7 @@ static struct graph *open_in_time(const char *const *folders, size_t count,
     for (size_t i = 0; i < files->all.count; i++) {
         bytes += files->all.items[i].size;
     }
-    time_t seconds = OPENING_SECONDS + (time_t)(bytes / BYTES_A_SECOND);
+    time_t seconds = OPENING_SECONDS + (time_t)(count + bytes / BYTES_A_SECOND);
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
     struct graph *graph = graph_open(folders, count, error);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);

@@ -279,7 +279,8 @@ static const struct event_type *make_unknown(struct event_maker *maker, struct p
 
 static void switch_in(struct running *running, uint64_t tid)
 {
-    *running = (struct running){true, true, (int32_t)tid, (int32_t)tid};
+    int32_t outgoing = running->has_tid ? running->tid : NO_TID;
+    *running = (struct running){true, true, (int32_t)tid, (int32_t)tid, outgoing};
 }
 
 static const struct event_type *make_ordinary(struct event_maker *maker, struct text event,
@@ -302,15 +303,17 @@ static const struct event_type *make_ordinary(struct event_maker *maker, struct 
         add_integer(batch, (uint8_t)flags.value);
     }
     const struct layout *layout = event_layout(payload.number);
-    if (payload.number == FTRACE_SWITCH) {
-        switch_in(running, proto_number(payload.bytes, SWITCH_NEXT_PID));
-    } else if (layout || !running->has_switched) {
-        /*
-         * An exec can change a tid between two switches. But an event that is not known may be one
-         * of the few that follow a switch under the outgoing thread's.
-         */
+    /*
+     * An exec can change a tid between two switches. But an event that is not known may be one of
+     * the few that follow a switch under the outgoing thread's.
+     */
+    if (layout || !running->has_switched ||
+        (running->switched_out != NO_TID && running->switched_out != tid)) {
         running->has_tid = true;
         running->tid = tid;
+    }
+    if (payload.number == FTRACE_SWITCH) {
+        switch_in(running, proto_number(payload.bytes, SWITCH_NEXT_PID));
     }
     unsigned without = flags.number ? 0 : WITHOUT_FLAGS;
     if (layout) {

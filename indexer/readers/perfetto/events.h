@@ -14,11 +14,15 @@ struct event_maker {
     struct buffer scratch;
 };
 
+enum {
+    NO_TID = -1,
+};
+
 /* The thread of a CPU, which a compact event leaves to the events before it. */
 struct running {
     bool has_tid, has_switched;
     int32_t tid;
-    int32_t switched_in; /* `tid` as the last switch had it */
+    int32_t switched_in, switched_out; /* by the last switch; the second may be NO_TID */
 };
 
 /* `names` are those of the item's bundle. Appends the event's values to the batch. */

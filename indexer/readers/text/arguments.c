@@ -43,8 +43,7 @@ static bool scan_string(struct scan *scan, struct text *string)
     return false;
 }
 
-/* `68:69) "hi"`, with ", ..." and "..." if there is more. The text has a character for each byte.
- */
+/* `68:69) "hi"`, each part with dots if there is more. The text has a character a byte. */
 static bool scan_bytes(struct scan *scan, struct text *bytes)
 {
     const char *end = memchr(scan->at, ')', scan_left(scan));

@@ -26,11 +26,6 @@ static inline struct text text_between(const char *from, const char *to)
     return (struct text){from, (size_t)(to - from)};
 }
 
-static inline bool text_holds(struct text text, const char *part)
-{
-    return memmem(text.data, text.length, part, strlen(part)) != NULL;
-}
-
 static inline bool is_digit(char character)
 {
     return character >= '0' && character <= '9';
