@@ -35,7 +35,8 @@ static inline bool text_starts_with(struct text text, const char *prefix)
 static inline bool text_ends_with(struct text text, const char *end)
 {
     size_t length = strlen(end);
-    return text.length >= length && memcmp(text.data + text.length - length, end, length) == 0;
+    return text.data && text.length >= length &&
+           memcmp(text.data + text.length - length, end, length) == 0;
 }
 
 static inline bool text_holds(struct text text, const char *part)

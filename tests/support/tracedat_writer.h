@@ -12,6 +12,7 @@ struct dat_form {
     int version;
     bool is_big_endian;
     uint8_t long_size;
+    bool lacks_page_layout;   /* as a kernel before 2.6.31 */
     bool has_endless_event;   /* the second page has a length that leads back to itself */
     const char *compression;  /* of version 7 */
     uint32_t page_size;       /* 4096 if 0 */
@@ -21,7 +22,6 @@ struct dat_form {
     bool has_instance;        /* on the next CPU */
     bool instance_shares_cpu; /* instead */
     bool lacks_top_buffer;
-    bool lacks_page_layout;    /* as a kernel before 2.6.31 */
     const unsigned *more_tids; /* one for each of `more_pages`, or NULL */
     const char *hook;          /* libtracecmd crashes on one that it cannot parse */
     const char *clock;         /* "mono" if NULL */

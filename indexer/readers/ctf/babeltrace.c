@@ -222,6 +222,7 @@ static void add_ports(struct graph *graph, const struct ctf_trace *trace,
 static void give_up(int number)
 {
     (void)number;
+    // NOLINTNEXTLINE(bugprone-signal-handler): it is written to be safe in one
     end_abruptly("libbabeltrace2 does not finish opening the trace, which may be damaged");
 }
 
