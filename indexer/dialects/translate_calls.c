@@ -116,7 +116,7 @@ static bool has_broken_character(struct text path)
 static struct text path_of(const struct binding *binding, const struct fields *fields)
 {
     struct text path = path_in(fields, ROLE_PATH);
-    bool is_whole = binding->has_kernels_path
+    bool is_whole = binding->has_kernels_path && path.data
                         ? !text_ends_with(path, "...") && !has_broken_character(path)
                         : !(binding->dialect->absent_details & DETAIL_PATHS);
     return is_whole ? path : (struct text){0};
