@@ -101,6 +101,8 @@ add_library(tracelite_readers STATIC
   text/plain.c
   text/printings.c
   text/text.c
+  tracedat/clock.c
+  tracedat/codecs.c
   tracedat/container.c
   tracedat/deferral.c
   tracedat/libtracecmd.c
@@ -108,7 +110,7 @@ add_library(tracelite_readers STATIC
   tracedat/names.c
   tracedat/open.c
   tracedat/pages.c
-  tracedat/questions.c
+  tracedat/records.c
   tracedat/ring.c
   tracedat/statistics.c
   tracedat/tracedat.c

@@ -18,6 +18,7 @@ void fuzz_make_seeds(void)
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         struct dat_form form = forms[i];
         form.page_size = 128;
+        form.chunk_pages = 2;
         fuzz_add_seed(contents_of(write_tracedat(form).path));
     }
 }

@@ -251,10 +251,14 @@ static void trace_dat_past_a_limit_is_named(void **state)
         {{.cpu = 8192, .fills_lower_cpus = true}, 1, "over the limit of 8192 buffers"},
         {{.cpu = 4096, .fills_lower_cpus = true, .has_instance = true}, 1, "limit of 8192 buffers"},
         {{.more_fields = many_fields()}, 0, "over the limit of 256 fields"},
+        {{.compression = "zstd", .empty_chunks = 1, .cpu = 512, .fills_lower_cpus = true},
+         1,
+         "limit of 512 MiB"},
+        {{.compression = "zstd", .empty_chunks = 1100}, 1, "past 1 GiB plus 200 times its size"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct dat_form form = cases[i].form;
-        form.version = 6;
+        form.version = form.compression ? 7 : 6;
         form.long_size = 8;
         expect_limit(write_tracedat(form).path, cases[i].status, cases[i].message);
     }

@@ -9,23 +9,23 @@ enum {
     MOST_RECORD_WORDS = 64,
 };
 
-struct page {
+struct made_page {
     uint32_t words[PAGE_WORDS];
     size_t count;
     bool is_big_endian;
 };
 
-static void put(struct page *page, uint64_t word)
+static void put(struct made_page *page, uint64_t word)
 {
     page->words[page->count++] = page->is_big_endian ? htobe32(word) : htole32(word);
 }
 
-static void put_head(struct page *page, uint64_t type, uint64_t delta)
+static void put_head(struct made_page *page, uint64_t type, uint64_t delta)
 {
     put(page, page->is_big_endian ? type << 27 | delta : delta << 5 | type);
 }
 
-static void put_random_record(struct page *page, uint64_t *seed)
+static void put_random_record(struct made_page *page, uint64_t *seed)
 {
     static const uint8_t types[] = {0, 1, 2, 7, 28, 29, 30, 31};
     unsigned type = types[random_below(seed, sizeof types)];
@@ -41,14 +41,14 @@ static void put_random_record(struct page *page, uint64_t *seed)
     }
 }
 
-static struct page_records records_of(const struct page *page, uint64_t ts)
+static struct page_records records_of(const struct made_page *page, uint64_t ts)
 {
     return (struct page_records){(const uint8_t *)(page->words + HEADER_WORDS),
                                  (const uint8_t *)(page->words + page->count), ts,
                                  page->is_big_endian};
 }
 
-static void expect_as_kbuffer(struct page *page)
+static void expect_as_kbuffer(struct made_page *page)
 {
     size_t count = page->count;
     page->count = 2 + page->is_big_endian;
@@ -77,7 +77,7 @@ static void sound_pages_are_read_as_libtraceevent_reads_them(void **state)
     (void)state;
     uint64_t seed = 1;
     for (int i = 0; i < 500; i++) {
-        struct page page = {.count = HEADER_WORDS, .is_big_endian = i % 2};
+        struct made_page page = {.count = HEADER_WORDS, .is_big_endian = i % 2};
         while (page.count + MOST_RECORD_WORDS < PAGE_WORDS) {
             put_random_record(&page, &seed);
         }
@@ -91,7 +91,7 @@ static void an_impossible_length_stops_short_of_the_end(void **state)
     static const uint32_t heads[][2] = {
         {0, 0}, {0, 9}, {0, UINT32_MAX}, {3, 0}, {29, 0}, {29, UINT32_MAX - 3}, {29, 12}};
     for (size_t i = 0; i < COUNT_OF(heads); i++) {
-        struct page page = {.count = HEADER_WORDS};
+        struct made_page page = {.count = HEADER_WORDS};
         put_head(&page, heads[i][0], 1);
         put(&page, heads[i][1]);
         put(&page, 0);
@@ -105,7 +105,7 @@ static void an_impossible_length_stops_short_of_the_end(void **state)
 static void a_stamp_keeps_the_top_bits_of_a_date(void **state)
 {
     (void)state;
-    struct page page = {.count = HEADER_WORDS};
+    struct made_page page = {.count = HEADER_WORDS};
     put_head(&page, 31, 5);
     put(&page, 1);
     put_head(&page, 1, 2);

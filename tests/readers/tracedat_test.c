@@ -125,18 +125,11 @@ static void instances_are_merged(void **state)
                        "NULL|1007", false);
 }
 
-static void long_buffers_take_turns_with_the_sandbox(void **state)
+static void long_buffers_are_read_in_parts(void **state)
 {
     (void)state;
-    struct dat_form form = forms[0];
-    form.more_pages = 700;
-    form.has_instance = true;
-    const char *path = write_tracedat(form).path;
-    expect_rows(index_trace(path),
-                "SELECT ts + (SELECT start_ns FROM trace), cpu, name FROM events ORDER BY ts",
-                reported_rows(path));
-    /* This pass ends while pages are on order. */
-    expect_rows(index_trace(path, .to = "1us"), "SELECT count(*) FROM events", "10");
+    expect_as_reported((struct dat_form){.more_pages = 70, .has_instance = true}, "NULL|1000",
+                       false);
 }
 
 static void listed_threads_have_their_names(void **state)
@@ -164,6 +157,27 @@ static void a_full_buffer_is_lost_after_its_last_event(void **state)
                     " WHERE kind = 'lost_events' AND count <> 42 ORDER BY cpu",
                     "0|134218228|7|9; 1|134218235|0|3");
     }
+}
+
+static void an_empty_page_keeps_its_loss_and_does_not_hide_the_clock(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct dat_form form = forms[i];
+        form.starts_with_empty_page = true;
+        form.date = "0x10";
+        struct db *db = index_trace(write_tracedat(form).path);
+        expect_rows(db, "SELECT start_ns, clock_ns, lost_events FROM trace", "17000|1000|47");
+    }
+}
+
+static void the_file_is_left_as_it_was(void **state)
+{
+    (void)state;
+    const char *path = write_tracedat(forms[0]).path;
+    struct text before = contents_of(path);
+    index_trace(path);
+    assert_true(text_equals(contents_of(path), before));
 }
 
 static void empty_cpus_keep_their_numbers(void **state)
@@ -196,6 +210,12 @@ static void ticks_are_scaled_or_named(void **state)
     expect_as_reported(
         (struct dat_form){.clock = "x86-tsc", .tsc_mult = 3, .tsc_shift = 1, .has_instance = true},
         "NULL|1500", false);
+    expect_as_reported((struct dat_form){.clock = "x86-tsc",
+                                         .tsc_mult = 1789569707,
+                                         .tsc_shift = 32,
+                                         .ts_offset = "-7",
+                                         .more_pages = 20},
+                       "NULL|409", false);
     expect_as_reported((struct dat_form){.clock = "x86-tsc"}, "NULL|1000", true);
     expect_as_reported(
         (struct dat_form){.clock = "counter", .has_instance = true, .lacks_top_buffer = true},
@@ -280,6 +300,27 @@ static void a_damaged_chunk_leaves_other_buffers(void **state)
     }
 }
 
+static void a_damaged_chunk_costs_its_pages_and_damaged_sizes_the_rest(void **state)
+{
+    (void)state;
+    static const struct {
+        size_t at;
+        const char *switches;
+    } cases[] = {{8, "0; 100; 500; 134218228"}, {4, "0; 100"}, {0, "0; 100"}};
+    for (size_t i = PLAIN_FORMS; i < COUNT_OF(forms); i++) {
+        for (size_t k = 0; k < COUNT_OF(cases); k++) {
+            struct dat_form form = forms[i];
+            form.chunk_pages = 1;
+            struct dat_file file = write_tracedat(form);
+            overwrite(file.path, file.second_chunk + cases[k].at, "\1\1\1\1");
+            struct db *db = index_trace(file.path);
+            expect_rows(db, "SELECT ts FROM context_switches", cases[k].switches);
+            expect_contains(buffer_string(&db->warnings),
+                            formatted("cannot be decompressed at offset %zu", file.second_chunk));
+        }
+    }
+}
+
 static void a_damaged_section_leaves_the_events(void **state)
 {
     (void)state;
@@ -291,13 +332,13 @@ static void a_damaged_section_leaves_the_events(void **state)
                     formatted("header cannot be decompressed at offset %zu", file.names + 16));
 }
 
-static void an_endless_loop_in_the_library_costs_one_page(void **state)
+static void a_length_that_leads_in_a_circle_costs_the_rest_of_its_page(void **state)
 {
     (void)state;
     struct dat_file file =
         write_tracedat((struct dat_form){.version = 6, .long_size = 8, .has_endless_event = true});
     const char *transcript = transcribe(file.path, SHOW_ALL);
-    expect_contains(transcript, formatted("libtracecmd fails on a damaged page at offset %zu",
+    expect_contains(transcript, formatted("an event runs past its page at offset %zu",
                                           file.top_pages + PAGE_BYTES));
     expect_contains(transcript, "prev_pid=14");
 }
@@ -362,9 +403,11 @@ int main(void)
         cmocka_unit_test(every_form_gives_the_same),
         cmocka_unit_test(the_machine_is_named),
         cmocka_unit_test(instances_are_merged),
-        cmocka_unit_test(long_buffers_take_turns_with_the_sandbox),
+        cmocka_unit_test(long_buffers_are_read_in_parts),
         cmocka_unit_test(listed_threads_have_their_names),
         cmocka_unit_test(a_full_buffer_is_lost_after_its_last_event),
+        cmocka_unit_test(an_empty_page_keeps_its_loss_and_does_not_hide_the_clock),
+        cmocka_unit_test(the_file_is_left_as_it_was),
         cmocka_unit_test(empty_cpus_keep_their_numbers),
         cmocka_unit_test(only_a_date_gives_an_epoch),
         cmocka_unit_test(ticks_are_scaled_or_named),
@@ -372,8 +415,9 @@ int main(void)
         cmocka_unit_test(a_cut_instance_leaves_the_rest),
         cmocka_unit_test(a_damaged_page_is_a_loss),
         cmocka_unit_test(a_damaged_chunk_leaves_other_buffers),
+        cmocka_unit_test(a_damaged_chunk_costs_its_pages_and_damaged_sizes_the_rest),
         cmocka_unit_test(a_damaged_section_leaves_the_events),
-        cmocka_unit_test(an_endless_loop_in_the_library_costs_one_page),
+        cmocka_unit_test(a_length_that_leads_in_a_circle_costs_the_rest_of_its_page),
         cmocka_unit_test(the_library_neither_crashes_the_program_nor_prints),
         cmocka_unit_test(a_sandbox_that_is_gone_does_not_pass_for_a_damaged_format),
         cmocka_unit_test(what_cannot_be_read_is_named),

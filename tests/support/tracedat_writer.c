@@ -1,5 +1,6 @@
 #include "tests/support/tracedat_writer.h"
 
+#include <stdlib.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -25,6 +26,7 @@ enum option {
 enum {
     PAGES = 3,
     INSTANCE_DELAY = 7,
+    EMPTY_CHUNK_PAGES = 256,
 };
 
 #define FIELD(declaration, offset, size, is_signed) \
@@ -131,6 +133,9 @@ static void end_page(struct writer *writer, size_t data, uint64_t lost)
 
 static void put_pages(struct writer *writer)
 {
+    if (writer->form.starts_with_empty_page) {
+        end_page(writer, begin_page(writer, 900), 5);
+    }
     size_t data = begin_page(writer, 1000);
     put_switch(writer, 0, 0, 0, 10);
     put_sample(writer, 10);
@@ -234,6 +239,11 @@ static unsigned instance_cpu(const struct writer *writer)
     return writer->form.cpu + !writer->form.instance_shares_cpu;
 }
 
+static unsigned first_filled_cpu(const struct writer *writer, unsigned cpu)
+{
+    return writer->form.fills_lower_cpus ? 0 : cpu;
+}
+
 static size_t put_flyrecord(struct writer *writer, unsigned cpu, bool has_pages)
 {
     put_string(writer, "flyrecord");
@@ -246,7 +256,7 @@ static size_t put_flyrecord(struct writer *writer, unsigned cpu, bool has_pages)
     if (has_pages) {
         put_pages(writer);
     }
-    for (size_t i = writer->form.fills_lower_cpus ? 0 : cpu; i <= cpu; i++) {
+    for (size_t i = first_filled_cpu(writer, cpu); i <= cpu; i++) {
         patch(writer, table + 16 * i, pages, 8);
         patch(writer, table + 16 * i + 8, writer->out.length - pages, 8);
     }
@@ -279,22 +289,47 @@ static void put_version_6(struct writer *writer)
     }
 }
 
-static void put_packed(struct writer *writer, void (*put_content)(struct writer *))
+static void put_block(struct writer *writer, const char *plain, size_t plain_length)
 {
-    struct writer plain = {.form = writer->form, .delay = writer->delay};
-    put_content(&plain);
     uint8_t packed[2048];
     uLongf length = sizeof packed;
     if (strcmp(writer->form.compression, "zlib") == 0) {
-        assert_int_equal(compress(packed, &length, (Bytef *)plain.out.data, plain.out.length),
-                         Z_OK);
+        assert_int_equal(compress(packed, &length, (const Bytef *)plain, plain_length), Z_OK);
     } else {
-        length = ZSTD_compress(packed, sizeof packed, plain.out.data, plain.out.length, 1);
+        length = ZSTD_compress(packed, sizeof packed, plain, plain_length, 1);
     }
     put(writer, length, 4);
-    put(writer, plain.out.length, 4);
+    put(writer, plain_length, 4);
     buffer_append(&writer->out, packed, length);
+}
+
+static void put_packed(struct writer *writer, void (*put_content)(struct writer *))
+{
+    struct writer plain = {.form = writer->form};
+    put_content(&plain);
+    put_block(writer, plain.out.data, plain.out.length);
     buffer_free(&plain.out);
+}
+
+/* Gives how many. */
+static size_t put_chunks(struct writer *writer)
+{
+    struct writer plain = {.form = writer->form, .delay = writer->delay};
+    put_pages(&plain);
+    size_t step = (size_t)writer->form.chunk_pages * writer->form.page_size;
+    size_t count = 0;
+    for (size_t at = 0; at < plain.out.length; at += step, count++) {
+        writer->file.second_chunk = count == 1 ? writer->out.length : writer->file.second_chunk;
+        size_t left = plain.out.length - at;
+        put_block(writer, plain.out.data + at, left < step ? left : step);
+    }
+    buffer_free(&plain.out);
+    char *zeros = xcalloc(EMPTY_CHUNK_PAGES, writer->form.page_size);
+    for (unsigned i = 0; i < writer->form.empty_chunks; i++, count++) {
+        put_block(writer, zeros, (size_t)EMPTY_CHUNK_PAGES * writer->form.page_size);
+    }
+    free(zeros);
+    return count;
 }
 
 static bool is_compressed(const struct writer *writer)
@@ -339,9 +374,9 @@ static struct buffer_place put_buffer_section(struct writer *writer, size_t *pag
     size_t section = begin_section(writer, OPTION_BUFFER);
     size_t start = align_to_page(writer);
     if (is_compressed(writer)) {
-        put(writer, 1, 4);
+        put(writer, 0, 4);
         *pages = writer->out.length;
-        put_packed(writer, put_pages);
+        patch(writer, start, put_chunks(writer), 4);
     } else {
         *pages = start;
         put_pages(writer);
@@ -352,15 +387,20 @@ static struct buffer_place put_buffer_section(struct writer *writer, size_t *pag
 static void put_buffer_option(struct writer *writer, const char *name, unsigned cpu,
                               struct buffer_place place)
 {
-    put_option(writer, OPTION_BUFFER, 8 + strlen(name) + 1 + strlen(writer->form.clock) + 1 + 28);
+    unsigned first = first_filled_cpu(writer, cpu);
+    size_t count = cpu - first + 1;
+    put_option(writer, OPTION_BUFFER,
+               8 + strlen(name) + 1 + strlen(writer->form.clock) + 1 + 8 + 20 * count);
     put(writer, place.section, 8);
     put_string(writer, name);
     put_string(writer, writer->form.clock);
     put(writer, writer->form.page_size, 4);
-    put(writer, 1, 4);
-    put(writer, cpu, 4);
-    put(writer, place.start, 8);
-    put(writer, place.end - place.start, 8);
+    put(writer, count, 4);
+    for (unsigned i = first; i <= cpu; i++) {
+        put(writer, i, 4);
+        put(writer, place.start, 8);
+        put(writer, place.end - place.start, 8);
+    }
 }
 
 static void put_number_option(struct writer *writer, enum option id, uint64_t number, size_t size)
@@ -405,6 +445,7 @@ static void put_version_7(struct writer *writer)
 struct dat_file write_tracedat(struct dat_form form)
 {
     form.page_size = form.page_size ? form.page_size : 4096;
+    form.chunk_pages = form.chunk_pages ? form.chunk_pages : 10;
     form.clock = form.clock ? form.clock : "mono";
     struct writer writer = {.form = form, .file.path = path_in(new_scratch_folder(), "trace")};
     put_string(&writer, formatted("\027\010\104tracing%d", form.version));

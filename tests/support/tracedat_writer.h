@@ -12,15 +12,18 @@ struct dat_form {
     int version;
     bool is_big_endian;
     uint8_t long_size;
-    bool lacks_page_layout;   /* as a kernel before 2.6.31 */
-    bool has_endless_event;   /* the second page has a length that leads back to itself */
-    const char *compression;  /* of version 7 */
-    uint32_t page_size;       /* 4096 if 0 */
-    unsigned more_pages;      /* of one event each, after the three; not if compressed */
-    unsigned cpu;             /* that of the top buffer; those below it are empty */
-    bool fills_lower_cpus;    /* instead, with the same pages; in version 6 */
-    bool has_instance;        /* on the next CPU */
-    bool instance_shares_cpu; /* instead */
+    bool lacks_page_layout;      /* as a kernel before 2.6.31 */
+    bool has_endless_event;      /* the second page has a length that leads back to itself */
+    bool starts_with_empty_page; /* which follows a loss of 5 events */
+    const char *compression;     /* of version 7 */
+    uint32_t page_size;          /* 4096 if 0 */
+    unsigned more_pages;         /* of one event each, after the three */
+    unsigned chunk_pages;        /* 10 if 0 */
+    unsigned empty_chunks;       /* of 256 pages each, after the others */
+    unsigned cpu;                /* that of the top buffer; those below it are empty */
+    bool fills_lower_cpus;       /* instead, with the same pages */
+    bool has_instance;           /* on the next CPU */
+    bool instance_shares_cpu;    /* instead */
     bool lacks_top_buffer;
     const unsigned *more_tids; /* one for each of `more_pages`, or NULL */
     const char *hook;          /* libtracecmd crashes on one that it cannot parse */
@@ -35,6 +38,7 @@ struct dat_file {
     const char *path;
     size_t names;                     /* the offset of their section, in version 7 */
     size_t top_pages, instance_pages; /* the offsets of the first page, or of its chunk */
+    size_t second_chunk;              /* of the last buffer */
 };
 
 struct dat_file write_tracedat(struct dat_form form);

@@ -1,7 +1,6 @@
 /* Gets the text out of a metadata file, which may be in packets, and picks its language. */
-#include <endian.h>
-
 #include "indexer/readers/ctf/metadata.h"
+#include "indexer/readers/integers.h"
 
 enum {
     PACKET_MAGIC = 0x75d11d57,
@@ -15,9 +14,7 @@ enum {
 
 static uint32_t load32(const char *bytes, bool is_big)
 {
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return is_big ? be32toh(word) : le32toh(word);
+    return (uint32_t)load_integer((const uint8_t *)bytes, sizeof(uint32_t), is_big);
 }
 
 static bool has_magic(struct text file, bool is_big)

@@ -1,12 +1,12 @@
 /* Takes numbers off the front of a run of bytes. Past the end they are 0, and that is noted. */
 #pragma once
 
-#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "common/text.h"
+#include "indexer/readers/integers.h"
 
 struct bytes {
     const uint8_t *at;
@@ -25,33 +25,25 @@ static inline struct bytes take_bytes(struct bytes *from, uint64_t length)
     return taken;
 }
 
-static inline void take_into(struct bytes *from, void *number, size_t size)
+static inline uint64_t take_integer(struct bytes *from, size_t size)
 {
     struct bytes taken = take_bytes(from, size);
-    if (!taken.was_overrun) {
-        memcpy(number, taken.at, size);
-    }
+    return taken.was_overrun ? 0 : load_integer(taken.at, size, from->is_big_endian);
 }
 
 static inline uint16_t take_u16(struct bytes *from)
 {
-    uint16_t number = 0;
-    take_into(from, &number, sizeof number);
-    return from->is_big_endian ? be16toh(number) : le16toh(number);
+    return (uint16_t)take_integer(from, sizeof(uint16_t));
 }
 
 static inline uint32_t take_u32(struct bytes *from)
 {
-    uint32_t number = 0;
-    take_into(from, &number, sizeof number);
-    return from->is_big_endian ? be32toh(number) : le32toh(number);
+    return (uint32_t)take_integer(from, sizeof(uint32_t));
 }
 
 static inline uint64_t take_u64(struct bytes *from)
 {
-    uint64_t number = 0;
-    take_into(from, &number, sizeof number);
-    return from->is_big_endian ? be64toh(number) : le64toh(number);
+    return take_integer(from, sizeof(uint64_t));
 }
 
 static inline struct bytes take_words(struct bytes *from, uint64_t count)

@@ -30,11 +30,9 @@ static void read_tracing_data(struct tracing_data *tracing, struct bytes from)
         return;
     }
     take_c_string(&from); /* the magic and a version */
-    uint8_t machine[2] = {0};
-    take_into(&from, machine, sizeof machine);
     tracing->is_found = true;
-    tracing->is_big_endian = from.is_big_endian = machine[0];
-    tracing->long_size = machine[1] == 4 ? 4 : 8;
+    tracing->is_big_endian = from.is_big_endian = take_integer(&from, 1);
+    tracing->long_size = take_integer(&from, 1) == 4 ? 4 : 8;
     take_u32(&from); /* the size of a page */
     /* Two files describe ftrace's ring buffer, which perf does not use. */
     for (int i = 0; i < 2; i++) {

@@ -5,7 +5,7 @@
 #include "indexer/readers/folder.h"
 #include "indexer/readers/perf/losses.h"
 #include "indexer/readers/perf/unpacker.h"
-#include "indexer/readers/unpack/archive.h"
+#include "indexer/readers/unpack/expand.h"
 #include "indexer/readers/window.h"
 
 enum {
@@ -133,10 +133,8 @@ static bool see_compressed(struct part_scan *at, const struct perf_record *compr
             return false;
         }
         at->scan->unpacked_bytes += used;
-        if (at->scan->unpacked_bytes >
-            EXPANSION_ALLOWANCE + at->scan->packed_bytes * MAX_EXPANSION) {
-            return error_set(error, "it would grow past 1 GiB plus %d times its size",
-                             MAX_EXPANSION);
+        if (!check_expansion(at->scan->unpacked_bytes, at->scan->packed_bytes, error)) {
+            return false;
         }
     }
     return true;

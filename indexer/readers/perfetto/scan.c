@@ -12,7 +12,6 @@
 #include "indexer/readers/perfetto/bundle.h"
 #include "indexer/readers/perfetto/drops.h"
 #include "indexer/readers/perfetto/packets.h"
-#include "indexer/readers/unpack/archive.h"
 #include "indexer/readers/unpack/expand.h"
 
 enum {

@@ -9,12 +9,8 @@ struct container {
     struct dat_source source;
     ARRAY(struct tracecmd_input *) instances; /* NULL for one that cannot be read */
     struct tep_handle *tep;
-    uint64_t bytes_read;
 };
 
 /* The two functions of a sandbox's job. The first fills in the exchange's description. */
 bool container_open(void *context, void *exchange, int fd);
 bool container_answer(void *context, void *exchange);
-
-/* In pages.c. */
-void container_give_entries(struct container *container);

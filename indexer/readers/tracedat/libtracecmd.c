@@ -19,3 +19,11 @@ bool libtracecmd_load(struct error *error)
 {
     return library_load(&library, error);
 }
+
+struct page_layout libtracecmd_layout(struct tracecmd_input *handle)
+{
+    return (struct page_layout){
+        .is_big_endian = tep_is_file_bigendian(libtracecmd.get_tep(handle)),
+        .has_wide_longs = libtracecmd.long_size(handle) == sizeof(uint64_t),
+    };
+}

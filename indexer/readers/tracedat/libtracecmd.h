@@ -5,14 +5,14 @@
 #include <trace-cmd.h>
 
 #include "common/error.h"
+#include "indexer/readers/tracedat/records.h"
 
 /*
- * Its installed header gives no way to learn a file's host, clock or CPUs, or to go on after a
- * damaged page. What follows is exported, for trace-cmd itself, but declared only in its sources.
+ * Its installed header gives no way to learn a file's host, clock or CPUs, or where its pages
+ * lie. What follows is exported, for trace-cmd itself, but declared only in its sources.
  */
 enum {
     TRACECMD_IGNORE_DATE = 1 << 0,
-    TRACECMD_RAW_TIMES = 1 << 3,
     TRACECMD_STATE_LATENCY = 10,
 };
 
@@ -28,12 +28,9 @@ struct tracecmd_codec {
 };
 
 struct tracecmd_input *tracecmd_alloc_fd(int fd, int flags);
-void tracecmd_clear_flag(struct tracecmd_input *handle, int flag);
 void tracecmd_compress_free(void);
 int tracecmd_compress_proto_register(struct tracecmd_codec *codec);
 int tracecmd_enable_tsync(struct tracecmd_input *handle, bool enable);
-int64_t tracecmd_get_cpu_file_size(struct tracecmd_input *handle, int cpu);
-unsigned long long tracecmd_get_cursor(struct tracecmd_input *handle, int cpu);
 int tracecmd_get_file_state(struct tracecmd_input *handle);
 const char *tracecmd_get_trace_clock(struct tracecmd_input *handle);
 const char *tracecmd_get_uname(struct tracecmd_input *handle);
@@ -44,19 +41,15 @@ int tracecmd_read_headers(struct tracecmd_input *handle, int until_state);
 void *tracecmd_record_page(struct tracecmd_input *handle, struct tep_record *record);
 int tracecmd_set_cursor(struct tracecmd_input *handle, int cpu, unsigned long long offset);
 void tracecmd_set_flag(struct tracecmd_input *handle, int flag);
-void tracecmd_set_ts_offset(struct tracecmd_input *handle, long long offset);
 
 #define LIBTRACECMD_FUNCTIONS(X) \
     X(alloc_fd)                  \
     X(buffer_instance_handle)    \
     X(buffer_instances)          \
-    X(clear_flag)                \
     X(compress_free)             \
     X(compress_proto_register)   \
     X(enable_tsync)              \
     X(free_record)               \
-    X(get_cpu_file_size)         \
-    X(get_cursor)                \
     X(get_file_state)            \
     X(get_tep)                   \
     X(get_trace_clock)           \
@@ -69,8 +62,7 @@ void tracecmd_set_ts_offset(struct tracecmd_input *handle, long long offset);
     X(read_headers)              \
     X(record_page)               \
     X(set_cursor)                \
-    X(set_flag)                  \
-    X(set_ts_offset)
+    X(set_flag)
 
 #define LIBTRACECMD_MEMBER(name) __typeof__(tracecmd_##name) *(name);
 
@@ -80,3 +72,5 @@ extern struct libtracecmd {
 } libtracecmd;
 
 bool libtracecmd_load(struct error *error);
+
+struct page_layout libtracecmd_layout(struct tracecmd_input *handle);

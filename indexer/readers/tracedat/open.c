@@ -10,13 +10,13 @@
 #include "common/temporary.h"
 #include "common/watch.h"
 #include "indexer/readers/tracedat/container.h"
-#include "indexer/readers/tracedat/tracedat.h"
+#include "indexer/readers/tracedat/pages.h"
 
 #define LONGEST_COPY (INT64_C(1) << 40)
 
 enum {
     COMPRESSION_NAME_AT = 18,
-    MAX_CLOCK_CRASHES = 2,
+    MAX_CLOCK_TRIES = 2,
 };
 
 /* The library refuses these too, but without a reason. */
@@ -27,6 +27,7 @@ static bool check_version(struct dat_trace *trace, int fd, struct error *error)
     const char *version = start + DAT_MAGIC_BYTES;
     const char *method = start + COMPRESSION_NAME_AT;
     trace->version = strcmp(version, "6") == 0 ? 6 : strcmp(version, "7") == 0 ? 7 : 0;
+    trace->compression = strcmp(method, "zlib") == 0 ? COMPRESSION_ZLIB : COMPRESSION_ZSTD;
     if (is_whole && trace->version == 0) {
         return error_set(error, "%s is a trace.dat of a version other than 6 and 7",
                          trace->location.name);
@@ -125,7 +126,9 @@ static bool has_sound_buffers(const struct dat_description *description)
 {
     bool is_sound = description->buffer_count <= DAT_MAX_BUFFERS;
     for (size_t i = 0; is_sound && i < description->buffer_count; i++) {
-        is_sound = description->buffers[i].cpu >= 0 && description->buffers[i].cpu < MAX_CPUS;
+        const struct dat_buffer *buffer = &description->buffers[i];
+        is_sound =
+            buffer->cpu >= 0 && buffer->cpu < MAX_CPUS && dat_is_page_size(buffer->page_size);
     }
     return is_sound;
 }
@@ -165,19 +168,47 @@ static bool judge(const struct dat_trace *trace, const struct dat_source *source
     return true;
 }
 
-static void learn_clock(struct dat_trace *trace)
+/* Moves on past the next page that has an event. PAGE_LOST if there is none. */
+static enum page_outcome find_event(struct pages *pages, struct error *error)
 {
-    const struct dat_description *description = &trace->description;
-    for (size_t i = 0; i < description->buffer_count && !trace->clock.is_known &&
-                       trace->sandbox.crashes < MAX_CLOCK_CRASHES;
-         i++) {
-        bool is_there =
-            description->is_compressed || description->buffers[i].start < trace->file_size;
-        if (is_there && dat_ask(trace, DAT_ASK_CLOCK, i) == SANDBOX_ANSWERED) {
-            trace->clock = trace->exchange->clock;
+    while (!pages_have_ended(pages)) {
+        struct page page;
+        enum page_outcome outcome = pages_next(pages, &page, error);
+        if (outcome == PAGE_REFUSED ||
+            (outcome == PAGE_READ && records_next(&page.records, &(struct record){0}))) {
+            return outcome;
         }
     }
-    trace->clock.has_date = trace->clock.has_date && trace->clock.offset < DAT_MAX_TIME;
+    return PAGE_LOST;
+}
+
+static bool learn_clock(struct dat_trace *trace, struct error *error)
+{
+    int tries = 0;
+    for (size_t i = 0; i < trace->description.buffer_count && tries < MAX_CLOCK_TRIES; i++) {
+        struct pages pages;
+        pages_open(&pages, trace, i);
+        enum page_outcome outcome = find_event(&pages, error);
+        trace->exchange->page = pages.passed - 1;
+        pages_free(&pages);
+        if (outcome == PAGE_REFUSED) {
+            return false;
+        }
+        if (outcome == PAGE_LOST) {
+            continue;
+        }
+        if (dat_ask(trace, DAT_ASK_CLOCK, i) == SANDBOX_ANSWERED &&
+            trace->exchange->clock.is_known) {
+            trace->clock = trace->exchange->clock;
+            trace->clock.has_date = trace->clock.has_date && trace->clock.offset < DAT_MAX_TIME;
+            return true;
+        }
+        tries++;
+    }
+    trace->clock.scale = UINT64_C(1) << DAT_SCALE_BITS;
+    return tries == 0 ||
+           error_set(error, "%s is damaged: libtracecmd cannot tell its events' times",
+                     trace->location.name);
 }
 
 bool dat_open(struct dat_trace *trace, struct opening *opening, struct error *error)
@@ -193,8 +224,5 @@ bool dat_open(struct dat_trace *trace, struct opening *opening, struct error *er
     bool ok = check_version(trace, source.fd, error) && start_somehow(trace, &source, error) &&
               judge(trace, &source, opening, error);
     close(source.fd);
-    if (ok) {
-        learn_clock(trace);
-    }
-    return ok;
+    return ok && learn_clock(trace, error);
 }

@@ -1,164 +1,156 @@
-/*
- * Takes a buffer's pages from libtracecmd. Left alone, it would end at a damaged page as if the
- * buffer did, so it is led from page to page.
- */
-#include "indexer/readers/tracedat/container.h"
-#include "indexer/readers/tracedat/mend.h"
-#include "indexer/readers/tracedat/records.h"
+#include "indexer/readers/tracedat/pages.h"
+
+#include <inttypes.h>
+
+#include "indexer/readers/tracedat/chunk.h"
 
 enum {
-    /* Each answer costs two switches, but the program holds some of every buffer at once. */
-    SHORT_ANSWER_BYTES = 64 * 1024,
-    LONG_ANSWER_BYTES = 384 * 1024,
-    MAX_BUFFERS_OF_LONG_ANSWERS = 32,
-    USUAL_ANSWER_PAGES = 256,
+    /* Every buffer holds a part of the file, and a page or a chunk, at the same time. */
+    ALL_WINDOWS_BYTES = 8 * 1024 * 1024,
+    MAX_WINDOW_BYTES = 128 * 1024,
+    MAX_HELD_BYTES = 512 * 1024 * 1024,
 };
 
-struct walk {
-    struct container *container;
-    struct dat_exchange *exchange;
-    const struct dat_buffer *buffer;
-    struct tracecmd_input *handle;
-};
+static const char bad_chunk[] = "pages cannot be decompressed";
 
-/* Where what follows the next entry is to be written. */
-static uint8_t *next_contents(struct dat_exchange *exchange)
+void pages_open(struct pages *pages, struct dat_trace *trace, size_t buffer_index)
 {
-    return exchange->entries + exchange->entry_bytes + sizeof(struct dat_entry);
-}
-
-static void add_entry(const struct walk *walk, struct dat_entry entry)
-{
-    struct dat_exchange *exchange = walk->exchange;
-    entry.page = exchange->page;
-    memcpy(exchange->entries + exchange->entry_bytes, &entry, sizeof entry);
-    exchange->entry_bytes += dat_entry_size(&entry);
-}
-
-static void add_damage(const struct walk *walk, enum dat_entry_kind kind, uint64_t number)
-{
-    add_entry(walk, (struct dat_entry){.kind = kind, .number = number});
-}
-
-/* A record's own `missed_events` is 0 if its page begins with a time stamp. */
-static void add_loss(const struct walk *walk, const uint8_t *page, struct page_header header,
-                     uint64_t ts)
-{
-    struct dat_entry loss = {.kind = DAT_LOSS, .ts = ts};
-    size_t long_size = header.start - sizeof(uint64_t);
-    if (header.counts_loss && header.end + long_size <= walk->buffer->page_size) {
-        loss.number = load_unsigned(page + header.end, long_size,
-                                    tep_is_file_bigendian(walk->container->tep));
-    }
-    add_entry(walk, loss);
-}
-
-/* The library does not tell its scale, so it is asked for each time. Gives how many there are. */
-static uint64_t write_times(const struct walk *walk, struct page_records records, uint64_t ts,
-                            uint8_t *times)
-{
-    uint64_t count = 0;
-    for (struct record event; records_next(&records, &event); count++) {
-        if (count > 0) {
-            struct tep_record *record = libtracecmd.read_data(walk->handle, walk->buffer->cpu);
-            if (!record) {
-                break;
-            }
-            ts = record->ts;
-            libtracecmd.free_record(record);
-        }
-        times = mempcpy(times, &ts, sizeof ts);
-    }
-    return count;
-}
-
-static void add_page(const struct walk *walk, struct tep_record *first)
-{
-    const uint8_t *page = libtracecmd.record_page(walk->handle, first);
-    struct page_header header = read_page_header(walk->handle, page);
-    uint64_t chunk = stand_in_chunk(page);
-    if (chunk || header.end > walk->buffer->page_size || first->size < 0) {
-        add_damage(walk, chunk ? DAT_BAD_CHUNK : DAT_BAD_PAGE, chunk);
-        return;
-    }
-    if (header.follows_loss) {
-        add_loss(walk, page, header, first->ts);
-    }
-    struct dat_exchange *exchange = walk->exchange;
-    bool is_big_endian = exchange->description.is_big_endian;
-    struct dat_entry entry = {
-        .kind = DAT_PAGE,
-        .length = (uint32_t)(header.end - header.start),
-        .ts = load_unsigned(page, sizeof entry.ts, is_big_endian),
+    const struct dat_buffer *buffer = &trace->description.buffers[buffer_index];
+    size_t share = ALL_WINDOWS_BYTES / trace->description.buffer_count;
+    *pages = (struct pages){
+        .trace = trace,
+        .buffer = buffer,
+        .offset = buffer->start,
+        .window.usual_length = share < MAX_WINDOW_BYTES ? share : MAX_WINDOW_BYTES,
     };
-    uint8_t *times = mempcpy(next_contents(exchange), page + header.start, entry.length);
-    if (!exchange->clock.is_known || exchange->clock.is_scaled) {
-        struct page_records records = {page + header.start, page + header.end, 0, is_big_endian};
-        entry.kind = DAT_TIMED_PAGE;
-        entry.number = write_times(walk, records, first->ts, times);
-    }
-    add_entry(walk, entry);
+    window_open(&pages->window, trace->location.path, trace->file_size);
 }
 
-/* Moves on to the page with this offset, past empty ones. False if it is not ahead. */
-static bool skip_to(const struct walk *walk, uint64_t offset)
+void pages_free(struct pages *pages)
 {
-    uint64_t page = (offset - walk->buffer->start) / walk->buffer->page_size;
-    if (page < walk->exchange->page || page >= walk->buffer->pages) {
-        return false;
-    }
-    walk->exchange->page = page;
-    return true;
+    window_free(&pages->window);
+    buffer_free(&pages->chunk);
 }
 
-static void read_page(const struct walk *walk)
+static enum page_outcome lose_at(const struct pages *pages, const char *what, uint64_t offset,
+                                 struct error *error)
 {
-    const struct dat_buffer *buffer = walk->buffer;
-    struct dat_exchange *exchange = walk->exchange;
-    uint64_t offset = buffer->start + exchange->page * buffer->page_size;
-    if (!exchange->description.is_compressed &&
-        offset + buffer->page_size > walk->container->source.size) {
-        add_damage(walk, DAT_CUT, 0);
-        exchange->page = buffer->pages;
-        return;
-    }
-    if (libtracecmd.set_cursor(walk->handle, buffer->cpu, offset) != 0) {
-        add_damage(walk, DAT_BAD_PAGE, 0);
-        return;
-    }
-    struct tep_record *record = libtracecmd.read_data(walk->handle, buffer->cpu);
-    if (record) {
-        skip_to(walk, record->offset);
-        add_page(walk, record);
-        libtracecmd.free_record(record);
-        return;
-    }
-    /* The library has run through empty pages, to a damaged one or to the end. */
-    uint64_t page = exchange->page;
-    uint64_t stop = libtracecmd.get_cursor(walk->handle, buffer->cpu);
-    if (!skip_to(walk, stop)) {
-        exchange->page = buffer->pages - 1;
-        if (exchange->page > page) {
-            exchange->page--; /* the last may be cut */
-        }
-    } else if (exchange->page > page) {
-        add_damage(walk, DAT_BAD_PAGE, 0);
+    uint64_t size = pages->trace->file_size;
+    error_set(error, "%s: %s at offset %" PRIu64, pages->trace->location.name, what,
+              offset < size ? offset : size);
+    return PAGE_LOST;
+}
+
+static enum page_outcome lose_the_rest(struct pages *pages, const char *what, uint64_t offset,
+                                       struct error *error)
+{
+    pages->passed = pages->buffer->pages;
+    return lose_at(pages, what, offset, error);
+}
+
+void pages_describe_damage(const struct pages *pages, const char *what, struct error *error)
+{
+    if (pages->buffer->is_compressed) {
+        error_set(error, "%s: %s in compressed page %" PRIu64 " of CPU %" PRId32,
+                  pages->trace->location.name, what, pages->passed - 1, pages->buffer->cpu);
+    } else {
+        lose_at(pages, what, pages->offset - pages->buffer->page_size, error);
     }
 }
 
-void container_give_entries(struct container *container)
+/* NULL if the file ends first. */
+static const uint8_t *take_bytes(struct pages *pages, size_t length)
 {
-    struct dat_exchange *exchange = container->exchange;
-    const struct dat_buffer *buffer = &exchange->description.buffers[exchange->subject];
-    struct walk walk = {container, exchange, buffer, container->instances.items[buffer->instance]};
-    size_t enough = exchange->description.buffer_count <= MAX_BUFFERS_OF_LONG_ANSWERS
-                        ? LONG_ANSWER_BYTES
-                        : SHORT_ANSWER_BYTES;
-    for (int pages = 0; pages < USUAL_ANSWER_PAGES && exchange->page < buffer->pages &&
-                        exchange->entry_bytes < enough;
-         pages++) {
-        read_page(&walk);
-        exchange->page++;
-        container->bytes_read += buffer->page_size;
+    struct window *window = &pages->window;
+    uint64_t offset = pages->offset;
+    window_cover(window, offset, length);
+    if (offset > window_end(window) || length > window_end(window) - offset) {
+        return NULL;
     }
+    pages->offset += length;
+    return window->bytes + (offset - window->start);
+}
+
+static bool may_hold(const struct pages *pages, uint64_t bytes, struct error *error)
+{
+    uint32_t buffers = pages->trace->description.buffer_count;
+    return bytes * buffers <= MAX_HELD_BYTES ||
+           error_set(error,
+                     "cannot read %s: %" PRIu64 " bytes at a time for each of %" PRIu32
+                     " buffers are over the limit of %d MiB",
+                     pages->trace->location.name, bytes, buffers, MAX_HELD_BYTES >> 20);
+}
+
+static bool may_expand(struct dat_trace *trace, uint64_t bytes, struct error *error)
+{
+    trace->expanded_bytes += bytes;
+    return check_expansion(trace->expanded_bytes, trace->file_size, error) ||
+           error_wrap(error, "cannot read %s", trace->location.name);
+}
+
+static enum page_outcome load_chunk(struct pages *pages, struct error *error)
+{
+    struct dat_trace *trace = pages->trace;
+    uint32_t page_size = pages->buffer->page_size;
+    uint64_t offset = pages->offset;
+    const uint8_t *header = take_bytes(pages, CHUNK_HEADER_BYTES);
+    struct chunk_sizes sizes;
+    if (!header ||
+        !chunk_read_sizes(header, trace->description.layout.is_big_endian, page_size, &sizes)) {
+        return lose_the_rest(pages, bad_chunk, offset, error);
+    }
+    if (!may_hold(pages, sizes.plain, error) || !may_expand(trace, sizes.plain, error)) {
+        return PAGE_REFUSED;
+    }
+    struct text packed = {(const char *)take_bytes(pages, sizes.packed), sizes.packed};
+    if (!packed.data) {
+        return lose_the_rest(pages, bad_chunk, offset, error);
+    }
+    pages->taken = 0;
+    if (!expand(trace->compression, packed, sizes.plain, &pages->chunk) ||
+        pages->chunk.length != sizes.plain) {
+        pages->chunk.length = 0;
+        pages->passed += sizes.plain / page_size;
+        return lose_at(pages, bad_chunk, offset, error);
+    }
+    return PAGE_READ;
+}
+
+static enum page_outcome take_from_chunk(struct pages *pages, const uint8_t **bytes,
+                                         struct error *error)
+{
+    enum page_outcome outcome =
+        pages->taken < pages->chunk.length ? PAGE_READ : load_chunk(pages, error);
+    if (outcome == PAGE_READ) {
+        *bytes = (const uint8_t *)pages->chunk.data + pages->taken;
+        pages->taken += pages->buffer->page_size;
+    }
+    return outcome;
+}
+
+static enum page_outcome take_from_file(struct pages *pages, const uint8_t **bytes,
+                                        struct error *error)
+{
+    if (!may_hold(pages, pages->buffer->page_size, error)) {
+        return PAGE_REFUSED;
+    }
+    *bytes = take_bytes(pages, pages->buffer->page_size);
+    return *bytes ? PAGE_READ
+                  : lose_the_rest(pages, "the file is cut short or damaged", pages->offset, error);
+}
+
+enum page_outcome pages_next(struct pages *pages, struct page *page, struct error *error)
+{
+    const uint8_t *bytes = NULL;
+    enum page_outcome outcome = pages->buffer->is_compressed ? take_from_chunk(pages, &bytes, error)
+                                                             : take_from_file(pages, &bytes, error);
+    if (outcome != PAGE_READ) {
+        return outcome;
+    }
+    pages->passed++;
+    if (!page_read(pages->trace->description.layout, bytes, pages->buffer->page_size, page)) {
+        pages_describe_damage(pages, "a page is damaged", error);
+        return PAGE_LOST;
+    }
+    return PAGE_READ;
 }

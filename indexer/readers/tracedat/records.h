@@ -1,11 +1,10 @@
 /*
- * Steps through the records of one page of the kernel's ring buffer. libtraceevent's kbuffer does
+ * One page of the kernel's ring buffer, and its records. libtraceevent's kbuffer steps through them
  * too, but follows a damaged length out of the page or round in a circle.
  */
 #pragma once
 
-#include <endian.h>
-
+#include "indexer/readers/integers.h"
 #include "indexer/readers/tracepoint/tracepoint.h"
 
 enum {
@@ -14,6 +13,7 @@ enum {
     RECORD_TYPE_BITS = 5,
     RECORD_DELTA_BITS = 27,
     RECORD_STAMP_BITS = 59,
+    STAND_IN_BYTES = 24,
 };
 
 /* The types between these give an event's length in words. */
@@ -30,20 +30,34 @@ struct page_records {
     bool is_big_endian;
 };
 
-static inline uint32_t records_word(const struct page_records *records, size_t index)
-{
-    uint32_t word;
-    memcpy(&word, records->at + index * sizeof word, sizeof word);
-    return records->is_big_endian ? be32toh(word) : le32toh(word);
-}
+/* Not bool, since it comes from the sandbox. */
+struct page_layout {
+    uint8_t is_big_endian, has_wide_longs;
+};
+
+struct page {
+    struct page_records records;
+    bool follows_loss;
+    uint64_t lost_events; /* 0 if they were not counted */
+};
+
+/* What its header claims, itself included. */
+size_t page_used_bytes(struct page_layout layout, const uint8_t *bytes);
+
+/* False if it claims more than its size. */
+bool page_read(struct page_layout layout, const uint8_t *bytes, size_t size, struct page *page);
+
+/* Writes the start of a page that has one empty event, at this time. */
+void page_write_stand_in(struct page_layout layout, uint64_t ts, uint8_t bytes[STAND_IN_BYTES]);
 
 /* False after the last event. If `at` is then short of `end`, a length there is impossible. */
 static inline bool records_next(struct page_records *records, struct record *event)
 {
     while (records->end - records->at >= RECORD_MIN_BYTES) {
-        uint32_t head = records_word(records, 0);
-        uint64_t more = records_word(records, 1);
-        unsigned type =
+        uint64_t head = load_integer(records->at, RECORD_WORD_BYTES, records->is_big_endian);
+        uint64_t more = load_integer(records->at + RECORD_WORD_BYTES, RECORD_WORD_BYTES,
+                                     records->is_big_endian);
+        uint64_t type =
             records->is_big_endian ? head >> RECORD_DELTA_BITS : head % (1U << RECORD_TYPE_BITS);
         uint64_t delta =
             records->is_big_endian ? head % (1U << RECORD_DELTA_BITS) : head >> RECORD_TYPE_BITS;

@@ -1,34 +1,16 @@
-/* One ring buffer as a stream, made of the entries that the sandbox hands over. */
-#include <inttypes.h>
+/* One ring buffer as a stream. */
 #include <stdlib.h>
 
-#include "indexer/readers/tracedat/records.h"
-#include "indexer/readers/tracedat/tracedat.h"
+#include "indexer/readers/tracedat/pages.h"
 #include "indexer/readers/values.h"
-
-enum {
-    /* Each may cost the sandbox's whole time limit. After these, a crash ends its stream. */
-    MAX_CRASHES = 8,
-    /* Ordering ahead doubles a ring's memory. */
-    MAX_RINGS_AHEAD = 256,
-};
 
 static const char impossible_time[] = "a time is impossible";
 
 struct ring {
     struct stream stream;
     struct dat_trace *trace;
-    const struct dat_buffer *buffer;
-    uint64_t next_page;
-    bool has_crashed; /* on that page, after the entries */
-    struct buffer entries;
-    size_t taken;
-    struct dat_batch next;
-    bool has_ordered_next;
-
-    struct dat_entry entry; /* the one taken last */
-    struct page_records records;
-    const uint8_t *times; /* those left of a timed page, which end where the entry does */
+    struct pages pages;
+    struct page_records records; /* what is left of the page */
 
     struct record record; /* the event that was found */
     int64_t tid;
@@ -36,24 +18,10 @@ struct ring {
     const struct tracepoint *tracepoint;
 };
 
-static void damage_at(struct ring *ring, const char *what, uint64_t offset)
+static void damage(struct ring *ring, const char *what)
 {
-    uint64_t size = ring->trace->file_size;
     struct error detail;
-    error_set(&detail, "%s: %s at offset %" PRIu64, ring->stream.name, what,
-              offset < size ? offset : size);
-    stream_damage(&ring->stream, detail.message);
-}
-
-static void damage(struct ring *ring, const char *what, uint64_t page)
-{
-    if (!ring->trace->description.is_compressed) {
-        damage_at(ring, what, ring->buffer->start + page * ring->buffer->page_size);
-        return;
-    }
-    struct error detail;
-    error_set(&detail, "%s: %s in compressed page %" PRIu64 " of CPU %" PRId32, ring->stream.name,
-              what, page, ring->buffer->cpu);
+    pages_describe_damage(&ring->pages, what, &detail);
     stream_damage(&ring->stream, detail.message);
 }
 
@@ -63,63 +31,21 @@ static bool explain_end(const struct ring *ring, struct error *error)
     return error_wrap(error, "cannot read %s", ring->stream.name);
 }
 
-static void order_next(struct ring *ring)
-{
-    struct dat_trace *trace = ring->trace;
-    dat_order_batch(trace, (size_t)(ring->buffer - trace->description.buffers), ring->next_page,
-                    &ring->next);
-}
-
-static bool load_entries(struct ring *ring, struct error *error)
-{
-    struct dat_batch *next = &ring->next;
-    if (!ring->has_ordered_next) {
-        order_next(ring);
-    }
-    dat_await_batch(ring->trace, next);
-    if (next->outcome == SANDBOX_GONE) {
-        return explain_end(ring, error);
-    }
-    struct buffer spent = ring->entries;
-    ring->entries = next->entries;
-    next->entries = spent;
-    ring->taken = 0;
-    ring->has_crashed = next->outcome == SANDBOX_CRASHED || next->next_page <= ring->next_page;
-    ring->next_page = next->next_page > ring->next_page ? next->next_page : ring->next_page;
-    ring->has_ordered_next = !ring->has_crashed && ring->next_page < ring->buffer->pages &&
-                             ring->trace->description.buffer_count <= MAX_RINGS_AHEAD;
-    if (ring->has_ordered_next) {
-        order_next(ring);
-    }
-    return true;
-}
-
-static void pass_crash(struct ring *ring)
-{
-    damage(ring, "libtracecmd fails on a damaged page", ring->next_page);
-    ring->has_crashed = false;
-    ring->has_ordered_next = false;
-    ring->next_page =
-        ring->trace->sandbox.crashes > MAX_CRASHES ? ring->buffer->pages : ring->next_page + 1;
-}
-
 static bool offer(struct ring *ring, int64_t ts, struct error *error)
 {
     struct record record = ring->record;
     ring->tracepoint = NULL;
     if (record.length >= sizeof(uint16_t)) {
-        uint64_t id = load_unsigned(record.bytes, sizeof(uint16_t), ring->records.is_big_endian);
-        ring->tracepoint = dat_tracepoint(ring->trace, ring->buffer->instance, (uint16_t)id);
+        uint64_t id = load_integer(record.bytes, sizeof(uint16_t), ring->records.is_big_endian);
+        ring->tracepoint = dat_tracepoint(ring->trace, ring->pages.buffer->instance, (uint16_t)id);
         if (!ring->tracepoint) {
             return explain_end(ring, error);
         }
     }
     if (!ring->tracepoint || !tracepoint_fits(ring->tracepoint, record)) {
-        damage(ring,
-               ring->tracepoint && ring->tracepoint->is_too_large
-                   ? "an event's format is " FORMAT_LIMITS
-                   : "an event fits no format in the file",
-               ring->entry.page);
+        damage(ring, ring->tracepoint && ring->tracepoint->is_too_large
+                         ? "an event's format is " FORMAT_LIMITS
+                         : "an event fits no format in the file");
         return true;
     }
     int64_t tid = tracepoint_pid(ring->tracepoint, record);
@@ -133,17 +59,11 @@ static bool offer(struct ring *ring, int64_t ts, struct error *error)
 }
 
 /* DAT_MAX_TIME or more if it is impossible. */
-static uint64_t take_time(struct ring *ring)
+static uint64_t time_of(const struct dat_clock *clock, uint64_t ticks)
 {
-    if (ring->entry.kind == DAT_PAGE) {
-        return ring->records.ts + ring->trace->clock.offset;
-    }
-    uint64_t ts = DAT_MAX_TIME;
-    if (ring->times < (const uint8_t *)ring->entries.data + ring->taken) {
-        memcpy(&ts, ring->times, sizeof ts);
-        ring->times += sizeof ts;
-    }
-    return ts;
+    __extension__ unsigned __int128 scaled = (unsigned __int128)ticks * clock->scale;
+    scaled >>= DAT_SCALE_BITS;
+    return scaled <= UINT64_MAX ? (uint64_t)scaled + clock->offset : DAT_MAX_TIME;
 }
 
 static bool take_record(struct ring *ring, struct error *error)
@@ -151,14 +71,14 @@ static bool take_record(struct ring *ring, struct error *error)
     struct page_records *records = &ring->records;
     if (!records_next(records, &ring->record)) {
         if (records->at != records->end) {
-            damage(ring, "an event runs past its page", ring->entry.page);
+            damage(ring, "an event runs past its page");
             records->at = records->end;
         }
         return true;
     }
-    uint64_t ts = take_time(ring);
+    uint64_t ts = time_of(&ring->trace->clock, records->ts);
     if (ts >= DAT_MAX_TIME) {
-        damage(ring, impossible_time, ring->entry.page);
+        damage(ring, impossible_time);
         return true;
     }
     return offer(ring, (int64_t)ts, error);
@@ -169,45 +89,39 @@ static int64_t count_of(uint64_t number)
     return number > 0 && number <= UINT32_MAX ? (int64_t)number : UNKNOWN_COUNT;
 }
 
-static void follow(struct ring *ring, const struct dat_entry *entry, const uint8_t *contents)
+/* The loss ends at the page's first event, or at its own time if it has none. */
+static void mark_loss(struct ring *ring, struct page page)
 {
-    if (entry->kind == DAT_PAGE || entry->kind == DAT_TIMED_PAGE) {
-        ring->times = contents + entry->length;
-        ring->records = (struct page_records){contents, ring->times, entry->ts,
-                                              ring->trace->description.is_big_endian};
-    } else if (entry->ts >= DAT_MAX_TIME) {
-        damage(ring, impossible_time, entry->page);
-    } else if (entry->kind == DAT_LOSS) {
-        stream_lose_events(&ring->stream, (int64_t)entry->ts, count_of(entry->number));
-    } else if (entry->kind == DAT_BAD_CHUNK) {
-        damage_at(ring, "pages cannot be decompressed", entry->number);
+    uint64_t start = page.records.ts;
+    bool has_event = records_next(&page.records, &(struct record){0});
+    uint64_t ts = time_of(&ring->trace->clock, has_event ? page.records.ts : start);
+    if (ts >= DAT_MAX_TIME) {
+        damage(ring, impossible_time);
     } else {
-        damage(ring,
-               entry->kind == DAT_CUT ? "the file is cut short or damaged" : "a page is damaged",
-               entry->page);
+        stream_lose_events(&ring->stream, (int64_t)ts, count_of(page.lost_events));
     }
 }
 
-static void take_entry(struct ring *ring)
+static bool take_page(struct ring *ring, struct error *error)
 {
-    const uint8_t *at = (const uint8_t *)ring->entries.data + ring->taken;
-    size_t left = ring->entries.length - ring->taken;
-    struct dat_entry *entry = &ring->entry;
-    memcpy(entry, at, left < sizeof *entry ? left : sizeof *entry);
-    if (dat_entry_size(entry) > left) {
-        ring->taken = ring->entries.length;
-        ring->has_crashed = true;
-        return;
+    struct page page;
+    enum page_outcome outcome = pages_next(&ring->pages, &page, error);
+    if (outcome == PAGE_LOST) {
+        stream_damage(&ring->stream, error->message);
+    } else if (outcome == PAGE_READ) {
+        ring->records = page.records;
+        if (page.follows_loss) {
+            mark_loss(ring, page);
+        }
     }
-    ring->taken += dat_entry_size(entry);
-    follow(ring, entry, at + sizeof *entry);
+    return outcome != PAGE_REFUSED;
 }
 
 static void finish(struct ring *ring)
 {
     /* A buffer that does not overwrite stays full. Damage at the end is a loss already. */
-    if (ring->buffer->dropped > 0 && ring->stream.has_begun && !ring->stream.is_damaged) {
-        stream_lose_events(&ring->stream, FOREVER, count_of(ring->buffer->dropped));
+    if (ring->pages.buffer->dropped > 0 && ring->stream.has_begun && !ring->stream.is_damaged) {
+        stream_lose_events(&ring->stream, FOREVER, count_of(ring->pages.buffer->dropped));
     }
     stream_finish(&ring->stream);
 }
@@ -219,14 +133,10 @@ static bool advance(struct stream *stream, struct error *error)
     while (ok && !stream->has_event && !stream->has_ended && !stream_is_backed_up(stream)) {
         if (ring->records.at != ring->records.end) {
             ok = take_record(ring, error);
-        } else if (ring->taken < ring->entries.length) {
-            take_entry(ring);
-        } else if (ring->has_crashed) {
-            pass_crash(ring);
-        } else if (ring->next_page >= ring->buffer->pages) {
+        } else if (pages_have_ended(&ring->pages)) {
             finish(ring);
         } else {
-            ok = load_entries(ring, error);
+            ok = take_page(ring, error);
         }
     }
     return ok;
@@ -256,15 +166,13 @@ static bool read_events(struct stream *stream, struct event_batch *batch, int64_
 static uint64_t progress(const struct stream *stream)
 {
     const struct ring *ring = (const struct ring *)stream;
-    return ring->next_page * ring->buffer->page_size;
+    return ring->pages.passed * ring->pages.buffer->page_size;
 }
 
 static void close_ring(struct stream *stream)
 {
     struct ring *ring = (struct ring *)stream;
-    dat_await_batch(ring->trace, &ring->next);
-    buffer_free(&ring->next.entries);
-    buffer_free(&ring->entries);
+    pages_free(&ring->pages);
     free(ring);
 }
 
@@ -274,8 +182,8 @@ struct stream *dat_stream_new(struct dat_trace *trace, size_t buffer_index)
     struct ring *ring = xcalloc(1, sizeof *ring);
     ring->trace = trace;
     ring->thread_name = text_of("");
-    ring->buffer = &trace->description.buffers[buffer_index];
+    pages_open(&ring->pages, trace, buffer_index);
     stream_init(&ring->stream, &operations, trace->producer, trace->location.name,
-                ring->buffer->cpu);
+                ring->pages.buffer->cpu);
     return &ring->stream;
 }

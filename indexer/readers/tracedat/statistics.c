@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-char *statistics_of(struct tracecmd_input *handle)
+/* The kernel's counts for each buffer, then where each CPU's pages are. May be NULL. */
+static char *statistics_of(struct tracecmd_input *handle)
 {
     char *text = NULL;
     size_t length;
@@ -16,6 +17,26 @@ char *statistics_of(struct tracecmd_input *handle)
         fclose(memory);
     }
     return text;
+}
+
+struct buffer_places statistics_places(struct tracecmd_input *handle)
+{
+    static const char cpu_label[] = "\nCPU";
+    static const char offset_label[] = " data recorded at offset=";
+    struct buffer_places places = {0};
+    char *text = statistics_of(handle);
+    for (char *at = text; at && (at = strstr(at, cpu_label));) {
+        struct buffer_place place = {.cpu = strtoull(at + strlen(cpu_label), &at, 10)};
+        if (starts_with(at, offset_label)) {
+            place.offset = strtoull(at + strlen(offset_label), &at, 0);
+            place.size = strtoull(at, &at, 10);
+        }
+        if (place.size > 0) {
+            *ARRAY_ADD(places.all) = place;
+        }
+    }
+    free(text);
+    return places;
 }
 
 /* The instance's buffer of this CPU, or failing that an earlier instance's, or NULL. */

@@ -4,8 +4,17 @@
 #include "indexer/readers/tracedat/exchange.h"
 #include "indexer/readers/tracedat/libtracecmd.h"
 
-/* The kernel's counts for each buffer, then where each CPU's pages begin. May be NULL. */
-char *statistics_of(struct tracecmd_input *handle);
+/* If a compressed buffer is open, these are of its pages as if they were a file of their own. */
+struct buffer_place {
+    uint64_t cpu, offset, size;
+};
+
+struct buffer_places {
+    ARRAY(struct buffer_place) all;
+};
+
+/* Those of an instance's buffers that are not empty. The caller frees the array. */
+struct buffer_places statistics_places(struct tracecmd_input *handle);
 
 /* Fills in each buffer's `dropped`. */
 void statistics_count_dropped(struct tracecmd_input *top, struct dat_description *description);

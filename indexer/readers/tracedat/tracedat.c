@@ -11,6 +11,15 @@ static bool recognises(const char *path)
            memcmp(magic, "\027\010\104tracing", sizeof magic) == 0;
 }
 
+enum sandbox_outcome dat_ask(struct dat_trace *trace, enum dat_question question, uint64_t subject)
+{
+    trace->exchange->question = question;
+    trace->exchange->subject = subject;
+    /* To learn the clock, it opens the file again. */
+    return sandbox_ask(&trace->sandbox, question == DAT_ASK_CLOCK ? SANDBOX_OPENING_SECONDS
+                                                                  : SANDBOX_ANSWER_SECONDS);
+}
+
 const struct tracepoint *dat_tracepoint(struct dat_trace *trace, int32_t instance, uint16_t id)
 {
     static const struct field contexts[] = {
@@ -107,7 +116,8 @@ static void *open_trace(struct opening *opening, struct error *error)
 static bool counts_nanoseconds(const struct dat_trace *trace)
 {
     static const char *const others[] = {"counter", "uptime", "x86-tsc", "ppc-tb"};
-    for (size_t i = 0; !trace->clock.is_scaled && i < COUNT_OF(others); i++) {
+    bool is_scaled = trace->clock.scale != UINT64_C(1) << DAT_SCALE_BITS;
+    for (size_t i = 0; !is_scaled && i < COUNT_OF(others); i++) {
         if (strcmp(trace->description.clock, others[i]) == 0) {
             return false;
         }
@@ -119,7 +129,7 @@ static bool start(void *traces, struct stream_list *streams, struct error *error
 {
     (void)error;
     struct dat_trace *trace = traces;
-    trace->sandbox.crashes = 0; /* each pass meets the same ones again */
+    trace->expanded_bytes = 0;
     for (size_t i = 0; i < trace->description.buffer_count; i++) {
         *ARRAY_ADD(streams->all) = dat_stream_new(trace, i);
     }

@@ -4,19 +4,13 @@
 #include "indexer/readers/format.h"
 #include "indexer/readers/tracedat/exchange.h"
 #include "indexer/readers/tracepoint/sandbox.h"
+#include "indexer/readers/unpack/expand.h"
 
 /* So far from the limit that no difference of two times overflows. */
 #define DAT_MAX_TIME (UINT64_C(1) << 62)
 
 enum {
     DAT_MAGIC_BYTES = 10,
-};
-
-/* The entries of some pages of one buffer. */
-struct dat_batch {
-    enum sandbox_outcome outcome;
-    uint64_t next_page; /* where the sandbox stopped */
-    struct buffer entries;
 };
 
 struct dat_names {
@@ -29,11 +23,12 @@ struct dat_trace {
     struct location location;
     uint64_t file_size;
     int version;
+    enum compression compression; /* of the buffers that are compressed */
     struct sandbox sandbox;
     struct dat_exchange *exchange;      /* the sandbox's shared memory */
     struct dat_description description; /* a checked copy of the sandbox's */
     struct dat_clock clock;
-    struct dat_batch *awaited; /* the one that the sandbox is at work on, or NULL */
+    uint64_t expanded_bytes; /* in this pass */
 
     struct catalog *catalog;
     const struct producer *producer;
@@ -45,11 +40,6 @@ struct dat_trace {
 bool dat_open(struct dat_trace *trace, struct opening *opening, struct error *error);
 
 enum sandbox_outcome dat_ask(struct dat_trace *trace, enum dat_question question, uint64_t subject);
-
-/* The sandbox works on it meanwhile. Call dat_await_batch() before it is read or freed. */
-void dat_order_batch(struct dat_trace *trace, size_t buffer_index, uint64_t page,
-                     struct dat_batch *batch);
-void dat_await_batch(struct dat_trace *trace, const struct dat_batch *batch);
 
 /* NULL if the sandbox is gone. */
 const struct tracepoint *dat_tracepoint(struct dat_trace *trace, int32_t instance, uint16_t id);

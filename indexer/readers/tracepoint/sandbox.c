@@ -201,21 +201,14 @@ bool sandbox_start(struct sandbox *sandbox, const struct sandbox_job *job, struc
     return true;
 }
 
-bool sandbox_send(struct sandbox *sandbox, enum sandbox_seconds seconds)
+enum sandbox_outcome sandbox_ask(struct sandbox *sandbox, enum sandbox_seconds seconds)
 {
-    return sandbox->crashes < SANDBOX_MAX_CRASHES && send_byte(sandbox->socket, seconds);
-}
-
-enum sandbox_outcome sandbox_receive(struct sandbox *sandbox)
-{
+    if (sandbox->crashes >= SANDBOX_MAX_CRASHES || !send_byte(sandbox->socket, seconds)) {
+        return SANDBOX_GONE;
+    }
     enum sandbox_outcome outcome = receive_outcome(sandbox->socket);
     sandbox->crashes += outcome == SANDBOX_CRASHED;
     return outcome;
-}
-
-enum sandbox_outcome sandbox_ask(struct sandbox *sandbox, enum sandbox_seconds seconds)
-{
-    return sandbox_send(sandbox, seconds) ? sandbox_receive(sandbox) : SANDBOX_GONE;
 }
 
 bool sandbox_explain_end(const struct sandbox *sandbox, const char *library, struct error *error)

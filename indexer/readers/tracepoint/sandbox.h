@@ -49,9 +49,6 @@ enum sandbox_outcome {
 /* Returns once the job's `open` has ended, in whatever way. */
 bool sandbox_start(struct sandbox *sandbox, const struct sandbox_job *job, struct error *error);
 enum sandbox_outcome sandbox_ask(struct sandbox *sandbox, enum sandbox_seconds seconds);
-/* The two halves of that. Between them the shared memory is the sandbox's. False if it is gone. */
-bool sandbox_send(struct sandbox *sandbox, enum sandbox_seconds seconds);
-enum sandbox_outcome sandbox_receive(struct sandbox *sandbox);
 /* Sets the error after SANDBOX_GONE, and returns false. */
 bool sandbox_explain_end(const struct sandbox *sandbox, const char *library, struct error *error);
 void sandbox_stop(struct sandbox *sandbox);

@@ -21,26 +21,6 @@ struct tracepoint_field {
     uint32_t size;
 };
 
-uint64_t load_unsigned(const uint8_t *bytes, size_t size, bool is_big_endian)
-{
-    uint16_t half;
-    uint32_t word;
-    uint64_t wide;
-    switch (size) {
-    case sizeof half:
-        memcpy(&half, bytes, sizeof half);
-        return is_big_endian ? be16toh(half) : le16toh(half);
-    case sizeof word:
-        memcpy(&word, bytes, sizeof word);
-        return is_big_endian ? be32toh(word) : le32toh(word);
-    case sizeof wide:
-        memcpy(&wide, bytes, sizeof wide);
-        return is_big_endian ? be64toh(wide) : le64toh(wide);
-    default:
-        return bytes[0];
-    }
-}
-
 static bool is_integer_size(int64_t size)
 {
     return size == 1 || size == 2 || size == 4 || size == 8;
@@ -156,7 +136,7 @@ void tracepoint_free(void *tracepoint)
 static int64_t integer_at(const struct tracepoint *tracepoint, const uint8_t *bytes,
                           struct record_integer integer)
 {
-    uint64_t value = load_unsigned(bytes, integer.size, tracepoint->is_big_endian);
+    uint64_t value = load_integer(bytes, integer.size, tracepoint->is_big_endian);
     return integer.is_signed ? with_sign(value, integer.size) : (int64_t)value;
 }
 
@@ -178,8 +158,7 @@ static struct record find_elements(const struct tracepoint *tracepoint,
     size_t start = field->integer.offset;
     size_t length = field->extent == EXTENT_REST ? record.length : field->size;
     if (field->extent >= EXTENT_DATA_LOC) {
-        uint64_t place =
-            load_unsigned(record.bytes + start, field->size, tracepoint->is_big_endian);
+        uint64_t place = load_integer(record.bytes + start, field->size, tracepoint->is_big_endian);
         start = (place & 0xffff) + (field->extent == EXTENT_REL_LOC ? start + field->size : 0);
         length = place >> 16;
     }

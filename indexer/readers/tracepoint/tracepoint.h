@@ -81,6 +81,3 @@ int64_t tracepoint_flags(const struct tracepoint *tracepoint, struct record reco
  */
 void tracepoint_decode(const struct tracepoint *tracepoint, struct record record,
                        struct event_batch *batch);
-
-/* An unsigned integer of 1, 2, 4 or 8 bytes. */
-uint64_t load_unsigned(const uint8_t *bytes, size_t size, bool is_big_endian);

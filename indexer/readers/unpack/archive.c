@@ -12,6 +12,7 @@
 #include "common/temporary.h"
 #include "common/watch.h"
 #include "indexer/readers/folder.h"
+#include "indexer/readers/unpack/expand.h"
 #include "indexer/readers/unpack/libarchive.h"
 
 enum {
@@ -40,12 +41,6 @@ static bool note_damage(struct unpacking *unpacking)
                   cause ? cause : "it ends early");
     }
     return true;
-}
-
-static bool refuse_expansion(struct unpacking *unpacking)
-{
-    return error_set(unpacking->error, "it would grow past 1 GiB plus %d times its size",
-                     MAX_EXPANSION);
 }
 
 /*
@@ -100,7 +95,7 @@ static bool copy_data(struct unpacking *unpacking, int fd, int64_t declared_size
             break;
         }
         if (offset < 0 || offset > unpacking->room - (int64_t)length) {
-            return refuse_expansion(unpacking);
+            return refuse_expansion(unpacking->error);
         }
         if (!is_all_zeros(block, length) && !write_all_at(fd, block, length, (uint64_t)offset)) {
             return error_set_errno(unpacking->error, "cannot write in %s", unpacking->folder);
@@ -138,7 +133,7 @@ static bool link_file(struct unpacking *unpacking, const char *same_as, const ch
     free(original);
     struct stat status;
     unpacking->room -= ok && stat(path, &status) == 0 ? status.st_size : 0;
-    return ok && (unpacking->room >= 0 || refuse_expansion(unpacking));
+    return ok && (unpacking->room >= 0 || refuse_expansion(unpacking->error));
 }
 
 static bool is_single_file(const struct unpacking *unpacking)
@@ -151,7 +146,7 @@ static bool unpack_entry(struct unpacking *unpacking, struct archive_entry *entr
     const char *name = is_single_file(unpacking) ? SOLE_FILE : libarchive.entry_pathname(entry);
     const char *same_as = libarchive.entry_hardlink(entry);
     if (libarchive.entry_size(entry) > unpacking->room) {
-        return refuse_expansion(unpacking);
+        return refuse_expansion(unpacking->error);
     }
     if (!name || !*name || name[strlen(name) - 1] == '\\' ||
         (!same_as && libarchive.entry_filetype(entry) != AE_IFREG)) {
@@ -196,7 +191,7 @@ static bool unpack_entries(struct unpacking *unpacking, char **folder)
             status = libarchive.read_next_header(unpacking->archive, &entry);
         }
         if (has_read_too_much(unpacking)) {
-            return refuse_expansion(unpacking);
+            return refuse_expansion(unpacking->error);
         }
         if (status == ARCHIVE_EOF &&
             libarchive.format(unpacking->archive) == ARCHIVE_FORMAT_EMPTY) {

@@ -8,12 +8,6 @@
 /* The name in its folder of what a single compressed file holds. */
 #define SOLE_FILE "contents"
 
-enum {
-    /* A file may unpack to the allowance plus this many times its own size. */
-    MAX_EXPANSION = 200,
-    EXPANSION_ALLOWANCE = 1024 * 1024 * 1024,
-};
-
 enum unpack_result {
     UNPACKED,
     UNPACKED_IN_PART, /* the archive is damaged; the error says how */

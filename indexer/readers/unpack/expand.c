@@ -45,3 +45,14 @@ bool expand(enum compression compression, struct text packed, size_t limit, stru
     return (compression == COMPRESSION_ZLIB ? expand_zlib : expand_zstd)(packed, limit, out) &&
            out->length <= limit;
 }
+
+bool refuse_expansion(struct error *error)
+{
+    return error_set(error, "it would grow past 1 GiB plus %d times its size", MAX_EXPANSION);
+}
+
+bool check_expansion(uint64_t plain_bytes, uint64_t packed_bytes, struct error *error)
+{
+    return plain_bytes <= EXPANSION_ALLOWANCE + packed_bytes * MAX_EXPANSION ||
+           refuse_expansion(error);
+}

@@ -8,6 +8,7 @@
 
 #include "common/temporary.h"
 #include "indexer/readers/unpack/archive.h"
+#include "indexer/readers/unpack/expand.h"
 
 enum {
     MAX_PACKED_FILES = 4096,

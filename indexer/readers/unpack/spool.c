@@ -10,6 +10,7 @@
 #include "common/temporary.h"
 #include "common/watch.h"
 #include "indexer/readers/folder.h"
+#include "indexer/readers/unpack/expand.h"
 
 enum {
     BLOCK_BYTES = 64 * 1024,
@@ -101,8 +102,7 @@ static enum unpack_result inflate_file(z_stream *zlib, int from, uint64_t offset
         zlib->avail_out = sizeof plain;
         status = inflate(zlib, Z_NO_FLUSH);
         zlib->next_in = zlib->next_out = NULL;
-        if (zlib->total_out > EXPANSION_ALLOWANCE + (uint64_t)zlib->total_in * MAX_EXPANSION) {
-            error_set(error, "it would grow past 1 GiB plus %d times its size", MAX_EXPANSION);
+        if (!check_expansion(zlib->total_out, zlib->total_in, error)) {
             return UNPACK_FAILED;
         }
         if (!write_all_at(to, plain, zlib->total_out - written, written)) {

@@ -1,0 +1,53 @@
+#include "indexer/readers/tracedat/records.h"
+
+#define PAGE_FOLLOWS_LOSS (UINT64_C(1) << 31)
+#define PAGE_COUNTS_LOSS (UINT64_C(1) << 30)
+#define PAGE_LENGTH_MASK ((UINT64_C(1) << 27) - 1)
+
+enum {
+    TIME_BYTES = 8,
+};
+
+static size_t long_bytes(struct page_layout layout)
+{
+    return layout.has_wide_longs ? sizeof(uint64_t) : sizeof(uint32_t);
+}
+
+static uint64_t commit_of(struct page_layout layout, const uint8_t *bytes)
+{
+    return load_integer(bytes + TIME_BYTES, long_bytes(layout), layout.is_big_endian);
+}
+
+size_t page_used_bytes(struct page_layout layout, const uint8_t *bytes)
+{
+    return TIME_BYTES + long_bytes(layout) + (commit_of(layout, bytes) & PAGE_LENGTH_MASK);
+}
+
+bool page_read(struct page_layout layout, const uint8_t *bytes, size_t size, struct page *page)
+{
+    size_t end = page_used_bytes(layout, bytes);
+    if (end > size) {
+        return false;
+    }
+    uint64_t commit = commit_of(layout, bytes);
+    *page = (struct page){
+        .records = {bytes + TIME_BYTES + long_bytes(layout), bytes + end,
+                    load_integer(bytes, TIME_BYTES, layout.is_big_endian), layout.is_big_endian},
+        .follows_loss = commit & PAGE_FOLLOWS_LOSS,
+    };
+    if (commit & PAGE_COUNTS_LOSS && end + long_bytes(layout) <= size) {
+        page->lost_events = load_integer(bytes + end, long_bytes(layout), layout.is_big_endian);
+    }
+    return true;
+}
+
+void page_write_stand_in(struct page_layout layout, uint64_t ts, uint8_t bytes[STAND_IN_BYTES])
+{
+    bool is_big_endian = layout.is_big_endian;
+    uint8_t *record = bytes + TIME_BYTES + long_bytes(layout);
+    memset(bytes, 0, STAND_IN_BYTES);
+    store_integer(bytes, TIME_BYTES, is_big_endian, ts);
+    store_integer(bytes + TIME_BYTES, long_bytes(layout), is_big_endian, RECORD_MIN_BYTES);
+    store_integer(record, RECORD_WORD_BYTES, is_big_endian,
+                  is_big_endian ? 1U << RECORD_DELTA_BITS : 1);
+}
