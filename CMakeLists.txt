@@ -32,6 +32,17 @@ if(TRACELITE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+# An event passes through many files, so the program is optimised as a whole. The objects also
+# hold plain code, which spares every other program that work.
+include(CheckIPOSupported)
+set(is_whole_program OFF)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT TRACELITE_SANITIZE)
+  check_ipo_supported(RESULT is_whole_program)
+endif()
+if(is_whole_program)
+  add_compile_options(-flto=auto -ffat-lto-objects)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.38)
@@ -42,6 +53,11 @@ add_subdirectory(schema)
 add_subdirectory(indexer)
 add_subdirectory(queries)
 add_subdirectory(shell)
+
+if(is_whole_program)
+  add_compile_options(-fno-lto)
+  add_link_options(-fno-lto)
+endif()
 add_subdirectory(packaging)
 
 if(BUILD_TESTING)
