@@ -166,8 +166,8 @@ static inline bool take_events(struct stream *stream, struct event_batch *batch,
 }
 
 /* Takes from the earliest stream. With `is_single`, that is one item at most. */
-static inline __attribute__((always_inline)) bool
-take_turn(struct reader *reader, struct event_batch *batch, bool is_single, struct error *error)
+static ALWAYS_INLINE bool take_turn(struct reader *reader, struct event_batch *batch,
+                                    bool is_single, struct error *error)
 {
     struct entry first = reader->heap[0];
     struct stream *stream = first.stream;

@@ -129,7 +129,7 @@ static inline bool stream_may_continue(const struct stream *stream, const struct
  * A format's `read`, made of its two steps. `give` puts the event that was found in the batch.
  * It is inline so that both are called directly.
  */
-static inline __attribute__((always_inline)) bool
+static ALWAYS_INLINE bool
 stream_read(struct stream *stream, struct event_batch *batch, int64_t until,
             bool (*give)(struct stream *, struct event_batch *, struct error *),
             bool (*advance)(struct stream *, struct error *), struct error *error)

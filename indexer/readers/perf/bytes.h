@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/memory.h"
 #include "common/text.h"
 #include "indexer/readers/integers.h"
 
@@ -15,17 +16,19 @@ struct bytes {
     bool was_overrun;
 };
 
-static inline struct bytes take_bytes(struct bytes *from, uint64_t length)
+/* These keep a `struct bytes` in registers; copying one just written to would stall. */
+static ALWAYS_INLINE struct bytes take_bytes(struct bytes *from, uint64_t length)
 {
-    from->was_overrun |= length > from->left;
-    struct bytes taken = *from;
-    taken.left = from->was_overrun ? 0 : (size_t)length;
-    from->at += taken.left;
-    from->left = from->was_overrun ? 0 : from->left - taken.left;
-    return taken;
+    bool was_overrun = from->was_overrun || length > from->left;
+    size_t count = was_overrun ? 0 : (size_t)length;
+    const uint8_t *start = from->at;
+    from->at += count;
+    from->left = was_overrun ? 0 : from->left - count;
+    from->was_overrun = was_overrun;
+    return (struct bytes){start, count, from->is_big_endian, was_overrun};
 }
 
-static inline uint64_t take_integer(struct bytes *from, size_t size)
+static ALWAYS_INLINE uint64_t take_integer(struct bytes *from, size_t size)
 {
     struct bytes taken = take_bytes(from, size);
     return taken.was_overrun ? 0 : load_integer(taken.at, size, from->is_big_endian);

@@ -12,7 +12,7 @@ enum {
 
 bool record_take(struct bytes *from, struct perf_record *record)
 {
-    struct bytes rest = *from;
+    struct bytes rest = {from->at, from->left, from->is_big_endian, from->was_overrun};
     record->type = take_u32(&rest);
     record->misc = take_u16(&rest);
     record->size = take_u16(&rest);
@@ -57,7 +57,8 @@ static struct attribute *attribute_of(const struct recording *recording,
 }
 
 /* The words that a sample and a trailer have in common. False if one is out of range. */
-static bool take_identity(struct bytes *from, uint64_t present, struct perf_record *record)
+static ALWAYS_INLINE bool take_identity(struct bytes *from, uint64_t present,
+                                        struct perf_record *record)
 {
     if (present & PERF_SAMPLE_TID) {
         record->pid = (int32_t)take_u32(from);
@@ -80,7 +81,7 @@ static bool take_identity(struct bytes *from, uint64_t present, struct perf_reco
     return record->cpu >= NO_CPU && record->cpu < MAX_CPUS;
 }
 
-static void skip_counters(struct bytes *from, uint64_t read_format)
+static ALWAYS_INLINE void skip_counters(struct bytes *from, uint64_t read_format)
 {
     uint64_t counters = read_format & PERF_FORMAT_GROUP ? take_u64(from) : 1;
     skip_words(from, words_for(read_format & READ_TIMES));

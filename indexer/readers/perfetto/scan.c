@@ -39,6 +39,7 @@ struct scanner {
     struct pool *pool;
     struct window window;
     uint64_t offset; /* of the packet in the file */
+    struct expander expander;
     struct buffer expanded;
     bool is_expanded;
     uint64_t expanded_bytes;
@@ -268,7 +269,8 @@ static bool read_compressed(struct scanner *scanner, const struct proto_field *p
         note_damage(scanner, "a compressed packet holds another, over the limit of one level");
         return true;
     }
-    bool is_whole = expand(packed->number == PACKET_ZLIB ? COMPRESSION_ZLIB : COMPRESSION_ZSTD,
+    bool is_whole = expand(&scanner->expander,
+                           packed->number == PACKET_ZLIB ? COMPRESSION_ZLIB : COMPRESSION_ZSTD,
                            packed->bytes, MAX_PACKET_BYTES, &scanner->expanded);
     scanner->expanded_bytes += scanner->expanded.length;
     if (scanner->expanded_bytes > EXPANDED_ALLOWANCE + scanner->window.file_size * MAX_EXPANSION) {
@@ -359,6 +361,7 @@ bool scan_trace(struct scan *scan, struct location file, struct opening *opening
     scan->mishaps.losses += scanner.drops.has_discarded_end;
     scan->has_overwritten_start = scanner.drops.has_overwritten_start;
     window_free(&scanner.window);
+    expander_free(&scanner.expander);
     buffer_free(&scanner.expanded);
     free(scanner.names.all.items);
     return ok;

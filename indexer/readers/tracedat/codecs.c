@@ -18,6 +18,7 @@ static struct {
     bool expects_buffers, has_seen_sections;
     struct page_layout layout;
     uint64_t lost_section;
+    struct expander expander;
     struct buffer plain;
     ARRAY(uint64_t) first_chunks;
 } codec;
@@ -45,7 +46,7 @@ static int give_section(enum compression method, struct text packed, void *out, 
     codec.has_seen_sections = true;
     uint64_t block = offset_of_block(packed.length);
     if (!is_symbols(block)) {
-        if (expand(method, packed, room, &codec.plain) && codec.plain.length > 0) {
+        if (expand(&codec.expander, method, packed, room, &codec.plain) && codec.plain.length > 0) {
             memcpy(out, codec.plain.data, codec.plain.length);
             return (int)codec.plain.length;
         }

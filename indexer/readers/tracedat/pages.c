@@ -107,7 +107,7 @@ static enum page_outcome load_chunk(struct pages *pages, struct error *error)
         return lose_the_rest(pages, bad_chunk, offset, error);
     }
     pages->taken = 0;
-    if (!expand(trace->compression, packed, sizes.plain, &pages->chunk) ||
+    if (!expand(&trace->expander, trace->compression, packed, sizes.plain, &pages->chunk) ||
         pages->chunk.length != sizes.plain) {
         pages->chunk.length = 0;
         pages->passed += sizes.plain / page_size;

@@ -93,6 +93,7 @@ static void close_trace(void *traces)
     map_free(&trace->tracepoints, tracepoint_free);
     map_free(&trace->names.by_tid, NULL);
     pool_free(&trace->names.pool);
+    expander_free(&trace->expander);
     sandbox_stop(&trace->sandbox);
     free(trace);
 }

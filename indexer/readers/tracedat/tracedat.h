@@ -28,6 +28,7 @@ struct dat_trace {
     struct dat_exchange *exchange;      /* the sandbox's shared memory */
     struct dat_description description; /* a checked copy of the sandbox's */
     struct dat_clock clock;
+    struct expander expander;
     uint64_t expanded_bytes; /* in this pass */
 
     struct catalog *catalog;

@@ -22,12 +22,13 @@ static bool expand_zlib(struct text packed, size_t limit, struct buffer *out)
     return status == Z_STREAM_END;
 }
 
-static bool expand_zstd(struct text packed, size_t limit, struct buffer *out)
+static bool expand_zstd(struct expander *expander, struct text packed, size_t limit,
+                        struct buffer *out)
 {
-    ZSTD_DStream *stream = ZSTD_createDStream();
+    ZSTD_DStream *stream = expander->zstd = expander->zstd ? expander->zstd : ZSTD_createDStream();
     ZSTD_inBuffer input = {packed.data, packed.length, 0};
     bool is_done = false;
-    bool goes_on = stream != NULL;
+    bool goes_on = stream && !ZSTD_isError(ZSTD_DCtx_reset(stream, ZSTD_reset_session_only));
     while (goes_on && !is_done && out->length <= limit) {
         ZSTD_outBuffer output = {buffer_reserve(out, STEP_BYTES), STEP_BYTES, 0};
         size_t wanted = ZSTD_decompressStream(stream, &output, &input);
@@ -35,15 +36,22 @@ static bool expand_zstd(struct text packed, size_t limit, struct buffer *out)
         is_done = wanted == 0 && input.pos == input.size;
         goes_on = !ZSTD_isError(wanted) && (input.pos < input.size || output.pos == output.size);
     }
-    ZSTD_freeDStream(stream);
     return is_done;
 }
 
-bool expand(enum compression compression, struct text packed, size_t limit, struct buffer *out)
+bool expand(struct expander *expander, enum compression compression, struct text packed,
+            size_t limit, struct buffer *out)
 {
     out->length = 0;
-    return (compression == COMPRESSION_ZLIB ? expand_zlib : expand_zstd)(packed, limit, out) &&
-           out->length <= limit;
+    bool is_whole = compression == COMPRESSION_ZLIB ? expand_zlib(packed, limit, out)
+                                                    : expand_zstd(expander, packed, limit, out);
+    return is_whole && out->length <= limit;
+}
+
+void expander_free(struct expander *expander)
+{
+    ZSTD_freeDStream(expander->zstd);
+    expander->zstd = NULL;
 }
 
 bool refuse_expansion(struct error *error)

@@ -15,8 +15,15 @@ enum compression {
     COMPRESSION_ZSTD,
 };
 
+/* What is costly to set up for each block. Starts as all zeros, and ends with expander_free(). */
+struct expander {
+    struct ZSTD_DCtx_s *zstd;
+};
+
 /* Replaces the contents of `out`. False if the block is damaged, or holds more than `limit`. */
-bool expand(enum compression compression, struct text packed, size_t limit, struct buffer *out);
+bool expand(struct expander *expander, enum compression compression, struct text packed,
+            size_t limit, struct buffer *out);
+void expander_free(struct expander *expander);
 
 /* Sets the error for an input that grows past the limit, and returns false. */
 bool refuse_expansion(struct error *error);

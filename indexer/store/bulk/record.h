@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/buffer.h"
+#include "common/memory.h"
 #include "common/text.h"
 
 enum {
@@ -16,8 +17,6 @@ enum {
     MAX_VARINT_BYTES = 9,
     MAX_ONE_BYTE_VARINT = 127,
 };
-
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* NULL, in a row that holds nothing but integers. The schema's rows use the same number. */
 #define NULL_INTEGER INT64_MIN
