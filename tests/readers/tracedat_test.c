@@ -282,6 +282,17 @@ static void a_damaged_page_is_a_loss(void **state)
     }
 }
 
+static void a_page_of_zeros_is_a_loss(void **state)
+{
+    (void)state;
+    struct dat_file file = write_tracedat(forms[0]);
+    struct text contents = contents_of(file.path);
+    memset((char *)contents.data + file.top_pages + PAGE_BYTES, 0, PAGE_BYTES);
+    write_test_file(file.path, contents.data, contents.length);
+    expect_rows(index_trace(file.path),
+                "SELECT ts, dur FROM data_issues WHERE kind = 'damaged_input'", "100|400");
+}
+
 static void a_damaged_chunk_leaves_other_buffers(void **state)
 {
     (void)state;
@@ -414,6 +425,7 @@ int main(void)
         cmocka_unit_test(a_cut_file_keeps_its_whole_pages),
         cmocka_unit_test(a_cut_instance_leaves_the_rest),
         cmocka_unit_test(a_damaged_page_is_a_loss),
+        cmocka_unit_test(a_page_of_zeros_is_a_loss),
         cmocka_unit_test(a_damaged_chunk_leaves_other_buffers),
         cmocka_unit_test(a_damaged_chunk_costs_its_pages_and_damaged_sizes_the_rest),
         cmocka_unit_test(a_damaged_section_leaves_the_events),

@@ -26,13 +26,13 @@ size_t page_used_bytes(struct page_layout layout, const uint8_t *bytes)
 bool page_read(struct page_layout layout, const uint8_t *bytes, size_t size, struct page *page)
 {
     size_t end = page_used_bytes(layout, bytes);
-    if (end > size) {
+    uint64_t ts = load_integer(bytes, TIME_BYTES, layout.is_big_endian);
+    uint64_t commit = commit_of(layout, bytes);
+    if (end > size || (ts == 0 && commit == 0)) {
         return false;
     }
-    uint64_t commit = commit_of(layout, bytes);
     *page = (struct page){
-        .records = {bytes + TIME_BYTES + long_bytes(layout), bytes + end,
-                    load_integer(bytes, TIME_BYTES, layout.is_big_endian), layout.is_big_endian},
+        .records = {bytes + TIME_BYTES + long_bytes(layout), bytes + end, ts, layout.is_big_endian},
         .follows_loss = commit & PAGE_FOLLOWS_LOSS,
     };
     if (commit & PAGE_COUNTS_LOSS && end + long_bytes(layout) <= size) {

@@ -44,7 +44,7 @@ struct page {
 /* What its header claims, itself included. */
 size_t page_used_bytes(struct page_layout layout, const uint8_t *bytes);
 
-/* False if it claims more than its size. */
+/* False if it claims more than its size, or begins with zeros, as a hole in a file does. */
 bool page_read(struct page_layout layout, const uint8_t *bytes, size_t size, struct page *page);
 
 /* Writes the start of a page that has one empty event, at this time. */
