@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 enum {
@@ -19,4 +20,10 @@ static inline int64_t clock_ns(clockid_t clock)
 static inline int64_t monotonic_ns(void)
 {
     return clock_ns(CLOCK_MONOTONIC);
+}
+
+/* Has SIGPROF raised once the process has used so much more CPU time. 0 takes that back. */
+static inline void limit_cpu_seconds(time_t seconds)
+{
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
 }

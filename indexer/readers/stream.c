@@ -10,8 +10,6 @@ enum {
     START_RESUME = 3
 };
 
-static const char discarded[] = "the tracer discarded events";
-
 void stream_init(struct stream *stream, const struct stream_operations *operations,
                  const struct producer *producer, const char *name, int32_t cpu)
 {
@@ -175,7 +173,7 @@ void stream_begin_packet(struct stream *stream, const struct packet_facts *packe
     if (packet->lost_events != 0) {
         queue_named_loss(stream, CAUSE_LOST_EVENTS, previous_end,
                          packet->end == NO_TIME ? FOREVER : packet->end, packet->lost_events,
-                         discarded);
+                         EVENTS_DISCARDED);
     }
     stream->packet = *packet;
 }
@@ -210,7 +208,7 @@ void stream_lose_events(struct stream *stream, int64_t until, int64_t count)
     stream->lacks_start |= !stream->has_begun;
     stream_resume(stream, until);
     int64_t from = known_until(stream);
-    queue_named_loss(stream, CAUSE_LOST_EVENTS, from, until, count, discarded);
+    queue_named_loss(stream, CAUSE_LOST_EVENTS, from, until, count, EVENTS_DISCARDED);
     queue_gap(stream, from, until);
     if (until != FOREVER) {
         stream->packet.begin = until;

@@ -9,6 +9,7 @@
 #include "indexer/readers/event.h"
 
 #define NO_TIME INT64_MIN
+#define EVENTS_DISCARDED "the tracer discarded events"
 
 struct stream;
 

@@ -7,10 +7,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/ending.h"
 #include "common/watch.h"
 #include "indexer/readers/babeltrace/fields.h"
@@ -226,18 +226,22 @@ static void give_up(int number)
     end_abruptly("libbabeltrace2 does not finish opening the trace, which may be damaged");
 }
 
-/* Version 2.1 reads some damaged packets again for ever. */
-static struct graph *open_in_time(const char *const *folders, size_t count,
-                                  const struct ctf_files *files, struct error *error)
+static uint64_t bytes_of(const struct ctf_files *files)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < files->all.count; i++) {
         bytes += files->all.items[i].size;
     }
-    time_t seconds = OPENING_SECONDS + (time_t)(count + bytes / BYTES_A_SECOND);
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
+    return bytes;
+}
+
+/* Version 2.1 reads some damaged packets again for ever. */
+static struct graph *open_in_time(const char *const *folders, size_t count, uint64_t bytes,
+                                  struct error *error)
+{
+    limit_cpu_seconds(OPENING_SECONDS + (time_t)(count + bytes / BYTES_A_SECOND));
     struct graph *graph = graph_open(folders, count, error);
-    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+    limit_cpu_seconds(0);
     return graph;
 }
 
@@ -247,6 +251,7 @@ bool babeltrace_start(const struct ctf_trace *traces, size_t trace_count,
 {
     const char **folders = xcalloc(trace_count, sizeof *folders);
     bool *is_taken = xcalloc(trace_count, sizeof *is_taken);
+    uint64_t bytes = bytes_of(files);
     bool ok = true;
     for (size_t i = 0; ok && i < trace_count; i++) {
         /* The chunks of one trace go to one source, which joins their streams. */
@@ -257,7 +262,7 @@ bool babeltrace_start(const struct ctf_trace *traces, size_t trace_count,
                 folders[count++] = traces[k].folder.path;
             }
         }
-        struct graph *graph = count > 0 ? open_in_time(folders, count, files, error) : NULL;
+        struct graph *graph = count > 0 ? open_in_time(folders, count, bytes, error) : NULL;
         if (graph) {
             add_ports(graph, &traces[i], files, catalog, streams);
             graph_release(graph);

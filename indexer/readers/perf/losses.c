@@ -35,7 +35,7 @@ static void add_loss(struct loss_finder *finder, int32_t cpu, int64_t from, int6
         *ARRAY_ADD(recording->losses) = (struct loss){.cpu = cpu,
                                                       .cause = CAUSE_LOST_EVENTS,
                                                       .from = from < to ? from : to,
-                                                      .what = "the tracer discarded events"};
+                                                      .what = EVENTS_DISCARDED};
         buffer->last_loss = recording->losses.count;
     }
     struct loss *loss = &recording->losses.items[buffer->last_loss - 1];

@@ -76,9 +76,9 @@ static void begin_gap(struct text_stream *text, const struct gap_edge *edge)
     if (edge->is_first) {
         queue_notice(stream, NOTICE_BEGIN, stream->event_ts, edge->cpu, NULL);
     }
-    char *detail = xasprintf("%s: %s", stream->name,
-                             edge->is_marked ? "the tracer discarded events"
-                                             : "the CPU's first events were overwritten");
+    char *detail =
+        xasprintf("%s: %s", stream->name,
+                  edge->is_marked ? EVENTS_DISCARDED : "the CPU's first events were overwritten");
     struct notice *loss = queue_notice(stream, NOTICE_LOSS, stream->event_ts, edge->cpu, detail);
     loss->cause = CAUSE_LOST_EVENTS;
     loss->end = edge->end;

@@ -11,10 +11,10 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 
 enum {
@@ -45,11 +45,6 @@ static int await(pid_t pid)
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     return status;
-}
-
-static void allow_seconds(time_t seconds)
-{
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
 }
 
 /* 0 if it is unknown. It allocates nothing, since it also runs when nothing is left. */
@@ -123,9 +118,9 @@ static void confine(int *socket, int *file)
 static _Noreturn void work(const struct sandbox_job *job, void *shared, int socket)
 {
     for (uint8_t seconds; receive_byte(socket, &seconds);) {
-        allow_seconds(seconds);
+        limit_cpu_seconds(seconds);
         bool goes_on = job->answer(job->context, shared);
-        allow_seconds(0);
+        limit_cpu_seconds(0);
         send_byte(socket, SANDBOX_ANSWERED);
         if (!goes_on) {
             _exit(EXIT_RETIRED);
@@ -147,9 +142,9 @@ static _Noreturn void supervise(const struct sandbox_job *job, void *shared, int
 {
     int fd = job->fd;
     confine(&socket, &fd);
-    allow_seconds(SANDBOX_OPENING_SECONDS);
+    limit_cpu_seconds(SANDBOX_OPENING_SECONDS);
     bool goes_on = job->open(job->context, shared, fd) && send_byte(socket, SANDBOX_ANSWERED);
-    allow_seconds(0);
+    limit_cpu_seconds(0);
     while (goes_on) {
         pid_t worker = fork();
         if (worker == 0) {
