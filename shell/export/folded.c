@@ -103,6 +103,9 @@ bool export_folded(struct session *session, const struct export_request *request
         is_found = tree.root.total > 0;
         done = done && (!is_found || export_file(request, write_lines, &tree, error));
         call_tree_close(&tree);
+        if (done && is_found && set->kind == STACKS_LEAKED) {
+            warnings_check_frees(&session->warnings);
+        }
         if (done && is_found && !request->quiet) {
             say_what_was_written(set);
         }

@@ -97,6 +97,9 @@ static void describe_leak(struct section *section, sqlite3_stmt *row, char *sql)
 
 static void gather_leaks(struct section *section, struct source *source)
 {
+    if (source_integer(source, source_query(source, NO_FREES_SQL)) != NONE) {
+        section_say(section, "This " NO_FREES ".");
+    }
     long long from = source->from_ts;
     long long to = source->to_ts;
     char *sql =

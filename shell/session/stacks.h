@@ -3,6 +3,14 @@
 
 #include "queries/helpers/call_tree.h"
 
+/* Gives a row if NO_FREES holds. Even a program that frees nothing has the tracer's own frees. */
+#define NO_FREES_SQL                                                    \
+    "SELECT 1 FROM main.event_types WHERE name GLOB 'lttng_ust_libc:*'" \
+    " GROUP BY NULL HAVING NOT max(name = 'lttng_ust_libc:free')"
+#define NO_FREES                                                                                 \
+    "trace has no call of free, so every block looks leaked; record 'lttng_ust_libc:*' with no " \
+    "filter"
+
 enum stack_kind {
     STACKS_SAMPLES,
     STACKS_SPANS,

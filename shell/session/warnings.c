@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/sql.h"
+#include "shell/session/stacks.h"
 #include "shell/sql/helper_calls.h"
 #include "shell/sql/text_times.h"
 #include "shell/sql/words.h"
@@ -329,19 +330,20 @@ static void check_kept_events(struct warnings *warnings, const struct column_rea
     free(kept);
 }
 
-/* Even a program that frees nothing has frees, which are the tracer's own. */
+void warnings_check_frees(struct warnings *warnings)
+{
+    if (exists(warnings, NO_FREES_SQL, NULL)) {
+        warn(warnings, "this " NO_FREES);
+    }
+}
+
 static void check_frees(struct warnings *warnings, const struct column_read *read)
 {
     static const char *const of_blocks[] = {"allocations", "allocations_in", NULL};
     static const char *const of_ends[] = {"freed_ts", "status", NULL};
     if (word_is_listed(text_of(read->relation), of_blocks) &&
-        word_is_listed(text_of(read->column), of_ends) && is_asked_for(warnings, read, true) &&
-        exists(warnings,
-               "SELECT 1 FROM main.event_types WHERE name GLOB 'lttng_ust_libc:*'"
-               " GROUP BY NULL HAVING NOT max(name = ?1)",
-               "lttng_ust_libc:free")) {
-        warn(warnings, "this trace has no call of free, so every block looks leaked; record "
-                       "'lttng_ust_libc:*' with no filter");
+        word_is_listed(text_of(read->column), of_ends) && is_asked_for(warnings, read, true)) {
+        warnings_check_frees(warnings);
     }
 }
 

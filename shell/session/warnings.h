@@ -39,6 +39,9 @@ void warnings_check_window(struct warnings *warnings);
 /* For an answer about all that the file keeps. Under a window, that has had its own warnings. */
 void warnings_check_whole(struct warnings *warnings);
 
+/* For an answer about leaks. */
+void warnings_check_frees(struct warnings *warnings);
+
 /* sqlite3_prepare_v2(), with the warnings that the statement deserves given these parameters. */
 int warnings_prepare(struct warnings *warnings, const char *sql, const word_list *parameters,
                      sqlite3_stmt **statement, const char **rest);

@@ -110,6 +110,13 @@ static void events_that_were_left_out_are_named(void **state)
     expect_warning(tracelite("query", calls_kept, "SELECT args FROM syscalls"), NULL);
 }
 
+static const char *summary_of(const char *path)
+{
+    struct outcome run = tracelite("report", path, "--format", "markdown", "-o", "-");
+    assert_int_equal(run.status, 0);
+    return run.out;
+}
+
 static void blocks_look_leaked_where_free_was_not_recorded(void **state)
 {
     (void)state;
@@ -120,8 +127,13 @@ static void blocks_look_leaked_where_free_was_not_recorded(void **state)
     expect_warning(tracelite("run", path, "leaks"), "no call of free");
     expect_warning(tracelite("query", path, "SELECT status FROM allocations"), "no call of free");
     expect_warning(tracelite("query", path, "SELECT sum(bytes) FROM allocations"), NULL);
+    expect_warning(tracelite("export", path, "--to-format", "folded", "--stacks", "leaked", "-q",
+                             "-o", scratch_path("leaked.folded")),
+                   "no call of free");
+    expect_contains(summary_of(path), "no call of free");
     path = index_script(formatted("%s 9 cpu0 lttng_ust_libc:free ptr=0x20", mallocs))->path;
     expect_warning(tracelite("run", path, "leaks"), NULL);
+    assert_null(strstr(summary_of(path), "no call of free"));
 }
 
 static void a_file_that_keeps_a_window_says_so(void **state)
