@@ -3,11 +3,9 @@
 
 #include <stdlib.h>
 
-#include "common/embedded.h"
+#include "queries/analyses.h"
 #include "shell/terminal/message.h"
 #include "shell/terminal/suggestion.h"
-
-extern const struct embedded_file analysis_files[];
 
 static const char *const type_names[] = {
     [PARAMETER_TEXT] = "text",         [PARAMETER_INTEGER] = "integer",

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/sql.h"
 #include "common/time_spec.h"
+#include "queries/analyses.h"
 #include "shell/sql/token.h"
 #include "shell/terminal/suggestion.h"
 
@@ -149,6 +150,19 @@ static bool explain_left_out(sqlite3 *connection, struct text table, struct erro
     return was_seen;
 }
 
+static bool explain_analysis(struct text table, struct error *error)
+{
+    for (const struct embedded_file *file = analysis_files; file->name; file++) {
+        struct text name = {file->name, strcspn(file->name, ".")};
+        if (same_word(name, table)) {
+            error_set(error, "%s; %.*s is an analysis, for 'tracelite run' or the shell's .run",
+                      error->message, (int)name.length, name.data);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void explain_missing_name(sqlite3 *connection, const char *statement, const char **place,
                                  struct error *error)
 {
@@ -162,7 +176,8 @@ static void explain_missing_name(sqlite3 *connection, const char *statement, con
                                             bare_name(cause.message + strlen(missing->message))};
         *place = *place ? *place : find_name(statement, suggestion.typed);
         if (missing->consider == consider_relations &&
-            explain_left_out(connection, suggestion.typed, error)) {
+            (explain_left_out(connection, suggestion.typed, error) ||
+             explain_analysis(suggestion.typed, error))) {
             return;
         }
         missing->consider(&suggestion, connection, statement);

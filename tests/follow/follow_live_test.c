@@ -163,6 +163,7 @@ static void a_missing_session_or_relay_is_named(void **state)
     const char *address = start_session("present");
     struct outcome run = tracelite("index", formatted("%s-not", address), "--follow", "-o", output);
     expect_failure(run, 1, "present-not; it has ");
+    expect_contains(run.err, "must be created with --trace-format=ctf-1.8");
     expect_failure(tracelite("index", address, "-o", output), 2, "add --follow");
     expect_failure(tracelite("index", address, address, "--follow", "-o", output), 2, "merged");
     lttng_finish();

@@ -94,6 +94,7 @@ static void bad_sql_gets_its_place_and_a_suggestion(void **state)
     static const char *const cases[][2] = {
         {"SELECT 1 FROM\n thread",
          "line 2, column 2: no such table: thread; did you mean threads?"},
+        {"SELECT * FROM Sched_Latency", "sched_latency is an analysis, for 'tracelite run'"},
         {"SELECT t.nmae FROM threads t", "column 8: no such column: t.nmae; did you mean name?"},
         {"SELECT \"nmae\" FROM threads", "did you mean name?"},
         {"SELECT duration FROM cpu_slices", "did you mean dur?"},
