@@ -268,6 +268,7 @@ static void describe(const struct need *const *needs, enum recorder recorder,
                                " scan_all_processes_on_start: true } } }'"
                                " | perfetto --txt -c - -o demo.pftrace"),
         [RECORDER_LTTCTL] = "ltt-armall",
+        /* That of LTT 0.9.6 takes no device. */
         [RECORDER_TRACEDAEMON] = "tracedaemon -ts5 /dev/tracer out.trace out.proc",
     };
     if (recorder == RECORDER_LTTNG) {
