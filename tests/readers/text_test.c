@@ -51,6 +51,23 @@ static void expect_clean_story(const char *text)
     expect_rows(db, "SELECT detail FROM data_issues WHERE kind <> 'missing_context'", "");
 }
 
+static void optional_columns_change_nothing(void **state)
+{
+    (void)state;
+    expect_clean_story("cpus=1\n"
+                       " <idle>-0 [000] 5.000000: sched_switch: t0:0 [120] R ==> t10:10 [120] "
+                       "Latency: 2.5 usecs\n" ENTER LEAVE
+                       " t10-10 [000] 5.000040: sched_switch: t10:10 [120] D ==> t0:0 [120]\n"
+                       "\nAverage wakeup latency: 2.500 usecs\n"
+                       "Maximum Latency: 2.500 usecs at timestamp: 5.000000\n"
+                       "Minimum Latency: 2.500 usecs at timestamp: 5.000000\n\nRT task timings:\n");
+    expect_clean_story(" swapper 0 [000] K     5.000000: sched:" SWITCH(
+        0, "R",
+        10) " t10 10 [000] U     5.000010: raw_syscalls:sys_enter: NR 0 (3, 0, 8, 0, 0, 0)\n"
+            " t10 10 [000]       5.000030: raw_syscalls:sys_exit: NR 0 = -11\n"
+            " t10 10 [000] KSp   5.000040: sched:" SWITCH(10, "D", 0));
+}
+
 static void every_tool_tells_the_same_story(void **state)
 {
     (void)state;
@@ -383,6 +400,7 @@ static void lttng_and_ftrace_agree_on_one_run(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(optional_columns_change_nothing),
         cmocka_unit_test(every_tool_tells_the_same_story),
         cmocka_unit_test(names_cannot_imitate_the_syntax),
         cmocka_unit_test(the_name_of_an_instance_is_not_the_threads),

@@ -49,8 +49,12 @@ bool is_remark(struct text line)
 {
     /* A tab or an arrow begins a frame of a stack. */
     static const char *const prefixes[] = {"#", "\t", " => ", "=> ", "version = ", NULL};
+    /* The end of `trace-cmd report -w`. */
+    static const char *const totals[] = {"Average wakeup latency: ", "Maximum Latency: ",
+                                         "Minimum Latency: ", "RT task timings:", NULL};
     struct scan report = scan_of(without_instance(line));
-    return line.length == 0 || begins_with_any(line, prefixes) || is_cpu_count(line) ||
+    return line.length == 0 || begins_with_any(line, prefixes) || begins_with_any(line, totals) ||
+           is_cpu_count(line) ||
            (scan_literal(&report, "CPU ") && text_ends_with(line, " is empty"));
 }
 

@@ -149,6 +149,16 @@ static bool parse_perf_event(struct scan scan, struct heading *heading)
     return word.length > 1 && text_ends_with(word, ":") && set_event(heading, word, scan);
 }
 
+/* `perf script -F +misc` prints a few letters, such as K for the kernel, or none. */
+static void skip_mode(struct scan *scan)
+{
+    struct scan rest = *scan;
+    struct text word = scan_word(&rest);
+    if (word.length > 0 && strspn(word.data, "KUHGgMESp") >= word.length && scan_run(&rest, ' ')) {
+        *scan = rest;
+    }
+}
+
 static bool scan_perf_columns(struct scan *scan, struct heading *heading)
 {
     scan_run(scan, ' ');
@@ -162,9 +172,11 @@ static bool scan_perf_columns(struct scan *scan, struct heading *heading)
             return false;
         }
     }
-    return scan_run(scan, ' ') &&
-           (!scan_character(scan, '[') ||
-            (scan_cpu(scan, heading) && scan_character(scan, ']') && scan_run(scan, ' ')));
+    bool ok = scan_run(scan, ' ') &&
+              (!scan_character(scan, '[') ||
+               (scan_cpu(scan, heading) && scan_character(scan, ']') && scan_run(scan, ' ')));
+    skip_mode(scan);
+    return ok;
 }
 
 static inline bool finish_time(struct scan scan, struct heading *heading)

@@ -8,6 +8,9 @@
 #define PLUGIN_TASK "{c:comm}:{d:pid} [{d:prio}]"
 #define PREVIOUS "prev_comm={c} prev_pid={d} prev_prio={d}"
 #define NEXT "next_comm={c} next_pid={d} next_prio={d}"
+#define PLUGIN_SWITCH                                                \
+    "{c:prev_comm}:{d:prev_pid} [{d:prev_prio}] {w:prev_state} ==> " \
+    "{c:next_comm}:{d:next_pid} [{d:next_prio}]"
 #define DEVICE "{m:dev} {w:rwbs}"
 #define SECTORS "({s:cmd}) {d:sector} + {d:nr_sector}"
 #define REQUESTS                                \
@@ -26,8 +29,9 @@ static const struct printings table[] = {
      {
          PREVIOUS " prev_state={w} ==> " NEXT,
          PREVIOUS " prev_state={d} " NEXT,
-         "{c:prev_comm}:{d:prev_pid} [{d:prev_prio}] {w:prev_state} ==> "
-         "{c:next_comm}:{d:next_pid} [{d:next_prio}]",
+         PLUGIN_SWITCH,
+         /* `trace-cmd report -w` */
+         PLUGIN_SWITCH " Latency: {w:latency_us} usecs",
          /* Vendors add fields at the end. */
          PREVIOUS " prev_state={w} ==> " NEXT " {s:text}",
      }},
