@@ -270,6 +270,13 @@ static void apply_loss(struct replay *replay, const struct data_issue *loss, boo
     machine_note_loss(replay->machine, replay->now, loss, is_kernel);
 }
 
+/* Another channel's start does not end a loss of the CPU, as a later chunk's does. */
+static bool joins_other_channels(const struct replay *replay, int32_t cpu)
+{
+    return replay->options.info->hides_channels && cpu != NO_CPU &&
+           replay->cpus.items[cpu].is_observed;
+}
+
 static bool apply_notice(struct replay *replay, const struct event *event, struct error *error)
 {
     const struct notice *notice = &replay->batches[0]->notices.items[event->first];
@@ -294,7 +301,7 @@ static bool apply_notice(struct replay *replay, const struct event *event, struc
             notice->cause == CAUSE_DAMAGED_INPUT || notice->cause == CAUSE_UNPARSED_INPUT;
         return !is_damage || report_damage(replay, issue.detail, error);
     }
-    if (is_kernel && notice->kind == NOTICE_BEGIN) {
+    if (is_kernel && notice->kind == NOTICE_BEGIN && !joins_other_channels(replay, event->cpu)) {
         observe_cpu(replay, event->cpu);
     } else if (is_kernel && notice->kind == NOTICE_GAP) {
         machine_begin_gap(replay->machine, replay->now, event->cpu);

@@ -38,6 +38,13 @@ static void overwrite(const char *path, size_t offset, const char *bytes)
     assert_int_equal(fclose(file), 0);
 }
 
+static void zero(const char *path, size_t offset, size_t length)
+{
+    struct text contents = contents_of(path);
+    memset((char *)contents.data + offset, 0, length);
+    write_test_file(path, contents.data, contents.length);
+}
+
 static void cut(const char *path, size_t length)
 {
     assert_int_equal(truncate(path, (off_t)length), 0);
@@ -286,9 +293,7 @@ static void a_page_of_zeros_is_a_loss(void **state)
 {
     (void)state;
     struct dat_file file = write_tracedat(forms[0]);
-    struct text contents = contents_of(file.path);
-    memset((char *)contents.data + file.top_pages + PAGE_BYTES, 0, PAGE_BYTES);
-    write_test_file(file.path, contents.data, contents.length);
+    zero(file.path, file.top_pages + PAGE_BYTES, PAGE_BYTES);
     expect_rows(index_trace(file.path),
                 "SELECT ts, dur FROM data_issues WHERE kind = 'damaged_input'", "100|400");
 }
@@ -311,13 +316,13 @@ static void a_damaged_chunk_leaves_other_buffers(void **state)
     }
 }
 
-static void a_damaged_chunk_costs_its_pages_and_damaged_sizes_the_rest(void **state)
+static void a_damaged_chunk_costs_its_pages_and_its_packed_size_the_rest(void **state)
 {
     (void)state;
     static const struct {
         size_t at;
         const char *switches;
-    } cases[] = {{8, "0; 100; 500; 134218228"}, {4, "0; 100"}, {0, "0; 100"}};
+    } cases[] = {{8, "0; 100; 500; 134218228"}, {4, "0; 100; 500; 134218228"}, {0, "0; 100"}};
     for (size_t i = PLAIN_FORMS; i < COUNT_OF(forms); i++) {
         for (size_t k = 0; k < COUNT_OF(cases); k++) {
             struct dat_form form = forms[i];
@@ -329,6 +334,54 @@ static void a_damaged_chunk_costs_its_pages_and_damaged_sizes_the_rest(void **st
             expect_contains(buffer_string(&db->warnings),
                             formatted("cannot be decompressed at offset %zu", file.second_chunk));
         }
+    }
+}
+
+static void a_damaged_count_of_chunks_hides_nothing(void **state)
+{
+    (void)state;
+    struct dat_form form = {.version = 7, .long_size = 8, .compression = "zstd", .chunk_pages = 1};
+    struct dat_file file = write_tracedat(form);
+    overwrite(file.path, file.top_pages - 4, "\1");
+    expect_rows(index_trace(file.path), "SELECT count(*) FROM events", "6");
+
+    form.has_instance = true;
+    file = write_tracedat(form);
+    zero(file.path, file.top_pages - 4, 4);
+    struct db *db = index_trace(file.path);
+    expect_rows(db, "SELECT cpu, count(*) FROM events GROUP BY cpu", "1|6");
+    expect_rows(db, "SELECT cpu FROM data_issues WHERE kind = 'damaged_input'", "0");
+    expect_contains(buffer_string(&db->warnings), "the count of CPU 0's compressed chunks");
+}
+
+static void an_instance_does_not_end_the_loss_of_another(void **state)
+{
+    (void)state;
+    struct dat_form form = {.version = 7,
+                            .long_size = 8,
+                            .compression = "zstd",
+                            .has_instance = true,
+                            .instance_shares_cpu = true,
+                            .instance_delay = 150,
+                            .chunk_pages = 1};
+    struct dat_file file = write_tracedat(form);
+    overwrite(file.path, file.second_chunk, "\1\1\1\1");
+    expect_rows(index_trace(file.path),
+                "SELECT ts, ts + dur = (SELECT dur FROM trace) FROM data_issues"
+                " WHERE kind = 'damaged_input'",
+                "100|1");
+}
+
+static void an_instance_has_a_page_size_of_its_own(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct dat_form form = forms[i];
+        form.has_instance = form.lacks_top_buffer = true;
+        form.instance_page_size = 2 * PAGE_BYTES;
+        form.ts_offset = "3";
+        expect_rows(index_trace(write_tracedat(form).path), "SELECT start_ns, events FROM trace",
+                    "1010|6");
     }
 }
 
@@ -427,7 +480,10 @@ int main(void)
         cmocka_unit_test(a_damaged_page_is_a_loss),
         cmocka_unit_test(a_page_of_zeros_is_a_loss),
         cmocka_unit_test(a_damaged_chunk_leaves_other_buffers),
-        cmocka_unit_test(a_damaged_chunk_costs_its_pages_and_damaged_sizes_the_rest),
+        cmocka_unit_test(a_damaged_chunk_costs_its_pages_and_its_packed_size_the_rest),
+        cmocka_unit_test(a_damaged_count_of_chunks_hides_nothing),
+        cmocka_unit_test(an_instance_does_not_end_the_loss_of_another),
+        cmocka_unit_test(an_instance_has_a_page_size_of_its_own),
         cmocka_unit_test(a_damaged_section_leaves_the_events),
         cmocka_unit_test(a_length_that_leads_in_a_circle_costs_the_rest_of_its_page),
         cmocka_unit_test(the_library_neither_crashes_the_program_nor_prints),

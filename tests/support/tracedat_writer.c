@@ -25,7 +25,6 @@ enum option {
 
 enum {
     PAGES = 3,
-    INSTANCE_DELAY = 7,
     EMPTY_CHUNK_PAGES = 256,
 };
 
@@ -284,7 +283,7 @@ static void put_version_6(struct writer *writer)
         put_flyrecord(writer, writer->form.cpu, !writer->form.lacks_top_buffer);
     if (writer->form.has_instance) {
         patch(writer, pointer, writer->out.length, 8);
-        writer->delay = INSTANCE_DELAY;
+        writer->delay = writer->form.instance_delay;
         writer->file.instance_pages = put_flyrecord(writer, instance_cpu(writer), true);
     }
 }
@@ -319,7 +318,9 @@ static size_t put_chunks(struct writer *writer)
     size_t step = (size_t)writer->form.chunk_pages * writer->form.page_size;
     size_t count = 0;
     for (size_t at = 0; at < plain.out.length; at += step, count++) {
-        writer->file.second_chunk = count == 1 ? writer->out.length : writer->file.second_chunk;
+        if (count == 1 && !writer->file.second_chunk) {
+            writer->file.second_chunk = writer->out.length;
+        }
         size_t left = plain.out.length - at;
         put_block(writer, plain.out.data + at, left < step ? left : step);
     }
@@ -366,7 +367,7 @@ static size_t put_section(struct writer *writer, enum option id,
 }
 
 struct buffer_place {
-    size_t section, start, end;
+    size_t section, start, end, page_size;
 };
 
 static struct buffer_place put_buffer_section(struct writer *writer, size_t *pages)
@@ -381,7 +382,8 @@ static struct buffer_place put_buffer_section(struct writer *writer, size_t *pag
         *pages = start;
         put_pages(writer);
     }
-    return (struct buffer_place){end_section(writer, section), start, writer->out.length};
+    return (struct buffer_place){end_section(writer, section), start, writer->out.length,
+                                 writer->form.page_size};
 }
 
 static void put_buffer_option(struct writer *writer, const char *name, unsigned cpu,
@@ -394,7 +396,7 @@ static void put_buffer_option(struct writer *writer, const char *name, unsigned 
     put(writer, place.section, 8);
     put_string(writer, name);
     put_string(writer, writer->form.clock);
-    put(writer, writer->form.page_size, 4);
+    put(writer, place.page_size, 4);
     put(writer, count, 4);
     for (unsigned i = first; i <= cpu; i++) {
         put(writer, i, 4);
@@ -421,8 +423,11 @@ static void put_version_7(struct writer *writer)
     struct buffer_place top = put_buffer_section(writer, &writer->file.top_pages);
     struct buffer_place instance = {0};
     if (writer->form.has_instance) {
-        writer->delay = INSTANCE_DELAY;
+        uint32_t top_page_size = writer->form.page_size;
+        writer->form.page_size = writer->form.instance_page_size;
+        writer->delay = writer->form.instance_delay;
         instance = put_buffer_section(writer, &writer->file.instance_pages);
+        writer->form.page_size = top_page_size;
     }
 
     size_t options = begin_section(writer, OPTION_DONE);
@@ -445,6 +450,8 @@ static void put_version_7(struct writer *writer)
 struct dat_file write_tracedat(struct dat_form form)
 {
     form.page_size = form.page_size ? form.page_size : 4096;
+    form.instance_page_size = form.instance_page_size ? form.instance_page_size : form.page_size;
+    form.instance_delay = form.instance_delay ? form.instance_delay : 7;
     form.chunk_pages = form.chunk_pages ? form.chunk_pages : 10;
     form.clock = form.clock ? form.clock : "mono";
     struct writer writer = {.form = form, .file.path = path_in(new_scratch_folder(), "trace")};

@@ -1,6 +1,6 @@
 /*
  * Writes small trace.dat files. Each buffer has the same three pages, with six events from time
- * 1000 on, and 42 lost before the last page. An instance's times are 7 later than the top one's.
+ * 1000 on, and 42 lost before the last page. An instance's times are later than the top one's.
  */
 #pragma once
 
@@ -17,6 +17,7 @@ struct dat_form {
     bool starts_with_empty_page; /* which follows a loss of 5 events */
     const char *compression;     /* of version 7 */
     uint32_t page_size;          /* 4096 if 0 */
+    uint32_t instance_page_size; /* in version 7; the same if 0 */
     unsigned more_pages;         /* of one event each, after the three */
     unsigned chunk_pages;        /* 10 if 0 */
     unsigned empty_chunks;       /* of 256 pages each, after the others */
@@ -25,6 +26,7 @@ struct dat_form {
     bool has_instance;           /* on the next CPU */
     bool instance_shares_cpu;    /* instead */
     bool lacks_top_buffer;
+    unsigned instance_delay;   /* 7 if 0 */
     const unsigned *more_tids; /* one for each of `more_pages`, or NULL */
     const char *hook;          /* libtracecmd crashes on one that it cannot parse */
     const char *clock;         /* "mono" if NULL */
@@ -38,7 +40,7 @@ struct dat_file {
     const char *path;
     size_t names;                     /* the offset of their section, in version 7 */
     size_t top_pages, instance_pages; /* the offsets of the first page, or of its chunk */
-    size_t second_chunk;              /* of the last buffer */
+    size_t second_chunk;              /* of the top buffer */
 };
 
 struct dat_file write_tracedat(struct dat_form form);

@@ -13,12 +13,22 @@ struct chunk_sizes {
     uint64_t packed, plain;
 };
 
-/* False if they are impossible. */
-static inline bool chunk_read_sizes(const uint8_t *header, bool is_big_endian, uint32_t page_size,
-                                    struct chunk_sizes *sizes)
+static inline struct chunk_sizes chunk_read_sizes(const uint8_t *header, bool is_big_endian)
 {
-    sizes->packed = load_integer(header, CHUNK_WORD_BYTES, is_big_endian);
-    sizes->plain = load_integer(header + CHUNK_WORD_BYTES, CHUNK_WORD_BYTES, is_big_endian);
-    return sizes->packed > 0 && sizes->packed <= 2 * sizes->plain &&
-           sizes->plain % page_size == 0 && sizes->plain / page_size <= CHUNK_MAX_PAGES;
+    return (struct chunk_sizes){
+        .packed = load_integer(header, CHUNK_WORD_BYTES, is_big_endian),
+        .plain = load_integer(header + CHUNK_WORD_BYTES, CHUNK_WORD_BYTES, is_big_endian),
+    };
+}
+
+/* Whether its packed size is possible, which is all that finding the next chunk takes. */
+static inline bool chunk_can_be_passed(struct chunk_sizes sizes, uint32_t page_size)
+{
+    return sizes.packed > 0 && sizes.packed <= UINT64_C(2) * CHUNK_MAX_PAGES * page_size;
+}
+
+static inline bool chunk_is_possible(struct chunk_sizes sizes, uint32_t page_size)
+{
+    return sizes.packed > 0 && sizes.packed <= 2 * sizes.plain && sizes.plain % page_size == 0 &&
+           sizes.plain / page_size <= CHUNK_MAX_PAGES;
 }

@@ -1,6 +1,6 @@
 /*
  * libtracecmd turns ticks into times as the file's options say, but does not tell how. So it is
- * shown two ticks of our choice, in its own copy of a page.
+ * shown a stand-in page, whose two events give the offset and the scale.
  */
 #pragma once
 

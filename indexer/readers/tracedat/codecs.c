@@ -67,7 +67,7 @@ static int uncompress(enum compression method, struct text packed, void *out, in
     }
     *ARRAY_ADD(codec.first_chunks) = offset_of_block(packed.length);
     if (out_bytes >= STAND_IN_BYTES) {
-        page_write_stand_in(codec.layout, 0, out);
+        page_write_stand_in(codec.layout, out);
     }
     return out_bytes;
 }

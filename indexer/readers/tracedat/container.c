@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "indexer/readers/tracedat/chunk.h"
 #include "indexer/readers/tracedat/clock.h"
 #include "indexer/readers/tracedat/codecs.h"
 #include "indexer/readers/tracedat/deferral.h"
@@ -60,7 +61,7 @@ static struct tracecmd_input *open_instance(struct tracecmd_input *top, int inst
 }
 
 static bool add_buffer(struct dat_exchange *exchange, struct buffer_place place, uint32_t page_size,
-                       const uint64_t *first_chunk)
+                       bool is_compressed)
 {
     struct dat_description *description = &exchange->description;
     if (place.cpu >= MAX_CPUS) {
@@ -74,11 +75,21 @@ static bool add_buffer(struct dat_exchange *exchange, struct buffer_place place,
         .instance = description->instance,
         .cpu = (int32_t)place.cpu,
         .page_size = page_size,
-        .is_compressed = first_chunk != NULL,
-        .start = first_chunk ? *first_chunk : place.offset,
-        .pages = (place.size - 1) / page_size + 1,
+        .is_compressed = is_compressed,
+        .start = place.offset,
+        .pages = place.size / page_size + (place.size % page_size > 0),
     };
     return true;
+}
+
+static bool has_pages(struct buffer_places places)
+{
+    for (size_t i = 0; i < places.all.count; i++) {
+        if (places.all.items[i].size > 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Of the instance that has just been opened. */
@@ -87,10 +98,20 @@ static bool list_buffers(struct dat_exchange *exchange, struct tracecmd_input *h
     size_t chunk_count;
     const uint64_t *chunks = codecs_first_chunks(&chunk_count);
     struct buffer_places places = statistics_places(handle);
-    bool ok = chunk_count == 0 || chunk_count == places.all.count;
+    /* A file lists only the compressed buffers that have pages, so one with none has lost them. */
+    bool is_compressed = chunk_count > 0 || (codecs_have_seen_sections() && !has_pages(places));
+    size_t taken = 0;
+    bool ok = true;
     for (size_t i = 0; ok && i < places.all.count; i++) {
-        ok = add_buffer(exchange, places.all.items[i], (uint32_t)libtracecmd.page_size(handle),
-                        chunk_count > 0 ? &chunks[i] : NULL);
+        struct buffer_place place = places.all.items[i];
+        if (is_compressed) {
+            bool has_chunk = place.size > 0 && taken < chunk_count;
+            place.offset = has_chunk ? chunks[taken++] - CHUNK_WORD_BYTES : 0;
+        }
+        if (is_compressed || place.size > 0) {
+            ok =
+                add_buffer(exchange, place, (uint32_t)libtracecmd.page_size(handle), is_compressed);
+        }
     }
     free(places.all.items);
     return ok;

@@ -11,7 +11,7 @@ enum {
     DAT_TEXT_BYTES = 256,
     DAT_MAX_TIDS = 4 * 1024 * 1024, /* the kernel's limit */
     DAT_BLOCK_TIDS = 512,
-    DAT_SCALE_BITS = 32,
+    DAT_SCALE_BITS = STAND_IN_TICK_BITS,
 };
 
 /* The ring buffer of one CPU in one instance. */
@@ -20,8 +20,8 @@ struct dat_buffer {
     int32_t cpu;
     uint32_t page_size;
     uint8_t is_compressed;
-    uint64_t start; /* the offset of its first page, or of its first chunk */
-    uint64_t pages;
+    uint64_t start;   /* the offset of its first page or count of chunks; 0 if that is damaged */
+    uint64_t pages;   /* if it is compressed, only as many as its chunks claim */
     uint64_t dropped; /* events that found it full; no page marks those */
 };
 
@@ -80,6 +80,5 @@ static inline bool dat_is_page_size(uint64_t size)
 struct dat_source {
     int fd;
     bool is_copy;       /* it may be written to, and may go on in zeros */
-    uint64_t size;      /* of the user's file */
     int instance_limit; /* later instances are left unopened */
 };

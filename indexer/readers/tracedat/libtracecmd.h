@@ -49,7 +49,6 @@ void tracecmd_set_flag(struct tracecmd_input *handle, int flag);
     X(compress_free)             \
     X(compress_proto_register)   \
     X(enable_tsync)              \
-    X(free_record)               \
     X(get_file_state)            \
     X(get_tep)                   \
     X(get_trace_clock)           \

@@ -20,7 +20,7 @@ static bool mend_first_page(const struct copy *copy, uint64_t offset)
         page_used_bytes(copy->layout, start) <= copy->page_size) {
         return false;
     }
-    page_write_stand_in(copy->layout, 0, start);
+    page_write_stand_in(copy->layout, start);
     return write_all_at(copy->fd, start, sizeof start, offset);
 }
 
@@ -40,9 +40,9 @@ static bool mend_chunk_list(const struct copy *copy, struct buffer_place place)
          at + sizeof header < place.size &&
          read_all_at(copy->fd, header, sizeof header, place.offset + at) == sizeof header;) {
         count++;
-        struct chunk_sizes sizes;
+        struct chunk_sizes sizes = chunk_read_sizes(header, copy->layout.is_big_endian);
         /* Some writers leave the count out of the size. */
-        if (!chunk_read_sizes(header, copy->layout.is_big_endian, copy->page_size, &sizes) ||
+        if (!chunk_is_possible(sizes, copy->page_size) ||
             at + sizeof header + sizes.packed > place.size + CHUNK_WORD_BYTES) {
             write_word(copy, 1, place.offset + at);
             write_word(copy, copy->page_size, place.offset + at + CHUNK_WORD_BYTES);
@@ -62,10 +62,14 @@ bool mend_buffers(struct tracecmd_input *handle, int fd)
     codecs_first_chunks(&opened);
     struct buffer_places places = statistics_places(handle);
     bool has_mended = false;
-    for (size_t i = opened; i < places.all.count; i++) {
+    for (size_t i = 0; i < places.all.count; i++) {
         struct buffer_place place = places.all.items[i];
-        has_mended |= codecs_have_seen_sections() ? mend_chunk_list(&copy, place)
-                                                  : mend_first_page(&copy, place.offset);
+        if (place.size > 0 && opened > 0) {
+            opened--;
+        } else if (place.size > 0) {
+            has_mended |= codecs_have_seen_sections() ? mend_chunk_list(&copy, place)
+                                                      : mend_first_page(&copy, place.offset);
+        }
     }
     free(places.all.items);
     return has_mended;

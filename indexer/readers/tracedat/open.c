@@ -145,15 +145,16 @@ static bool judge(const struct dat_trace *trace, const struct dat_source *source
     }
     uint64_t stop = is_open && description->lost_instances ? description->lost_instance_offset
                                                            : position(source);
-    bool is_cut = stop >= source->size;
-    stop = is_cut ? source->size : stop;
+    bool is_cut = stop >= trace->file_size;
+    stop = is_cut ? trace->file_size : stop;
     if (!is_open || (is_empty && source->is_copy)) {
         return error_set(
             error, "%s: the header is damaged or cut short at offset %" PRIu64 "%s", name, stop,
             is_cut && trace->version == 7 ? "; version 7 lists its CPUs at the end" : "");
     }
     struct error damage;
-    if (description->lost_section_offset > 0 && description->lost_section_offset < source->size) {
+    if (description->lost_section_offset > 0 &&
+        description->lost_section_offset < trace->file_size) {
         error_set(&damage, "%s: a part of the header cannot be decompressed at offset %" PRIu64,
                   name, description->lost_section_offset);
         opening_add_damage(opening, damage.message);
@@ -168,18 +169,17 @@ static bool judge(const struct dat_trace *trace, const struct dat_source *source
     return true;
 }
 
-/* Moves on past the next page that has an event. PAGE_LOST if there is none. */
+/* Moves on past the next page that has an event. */
 static enum page_outcome find_event(struct pages *pages, struct error *error)
 {
-    while (!pages_have_ended(pages)) {
+    for (;;) {
         struct page page;
         enum page_outcome outcome = pages_next(pages, &page, error);
-        if (outcome == PAGE_REFUSED ||
+        if (outcome == PAGE_REFUSED || outcome == PAGES_ENDED ||
             (outcome == PAGE_READ && records_next(&page.records, &(struct record){0}))) {
             return outcome;
         }
     }
-    return PAGE_LOST;
 }
 
 static bool learn_clock(struct dat_trace *trace, struct error *error)
@@ -194,7 +194,7 @@ static bool learn_clock(struct dat_trace *trace, struct error *error)
         if (outcome == PAGE_REFUSED) {
             return false;
         }
-        if (outcome == PAGE_LOST) {
+        if (outcome == PAGES_ENDED) {
             continue;
         }
         if (dat_ask(trace, DAT_ASK_CLOCK, i) == SANDBOX_ANSWERED &&
@@ -220,7 +220,7 @@ bool dat_open(struct dat_trace *trace, struct opening *opening, struct error *er
     if (source.fd < 0) {
         return error_set_errno(error, "cannot open %s", trace->location.name);
     }
-    trace->file_size = source.size = (uint64_t)lseek(source.fd, 0, SEEK_END);
+    trace->file_size = (uint64_t)lseek(source.fd, 0, SEEK_END);
     bool ok = check_version(trace, source.fd, error) && start_somehow(trace, &source, error) &&
               judge(trace, &source, opening, error);
     close(source.fd);

@@ -11,8 +11,6 @@ enum {
     MAX_HELD_BYTES = 512 * 1024 * 1024,
 };
 
-static const char bad_chunk[] = "pages cannot be decompressed";
-
 void pages_open(struct pages *pages, struct dat_trace *trace, size_t buffer_index)
 {
     const struct dat_buffer *buffer = &trace->description.buffers[buffer_index];
@@ -36,16 +34,10 @@ static enum page_outcome lose_at(const struct pages *pages, const char *what, ui
                                  struct error *error)
 {
     uint64_t size = pages->trace->file_size;
-    error_set(error, "%s: %s at offset %" PRIu64, pages->trace->location.name, what,
-              offset < size ? offset : size);
+    int failure = pages->window.failure;
+    error_set(error, "%s: %s at offset %" PRIu64, pages->trace->location.name,
+              failure ? strerror(failure) : what, offset < size ? offset : size);
     return PAGE_LOST;
-}
-
-static enum page_outcome lose_the_rest(struct pages *pages, const char *what, uint64_t offset,
-                                       struct error *error)
-{
-    pages->passed = pages->buffer->pages;
-    return lose_at(pages, what, offset, error);
 }
 
 void pages_describe_damage(const struct pages *pages, const char *what, struct error *error)
@@ -88,32 +80,58 @@ static bool may_expand(struct dat_trace *trace, uint64_t bytes, struct error *er
            error_wrap(error, "cannot read %s", trace->location.name);
 }
 
-static enum page_outcome load_chunk(struct pages *pages, struct error *error)
+static enum page_outcome read_count(struct pages *pages, struct error *error)
+{
+    const uint8_t *count = pages->offset > 0 ? take_bytes(pages, CHUNK_WORD_BYTES) : NULL;
+    if (!count) {
+        pages->has_ended = true;
+        error_set(error, "%s: the count of CPU %" PRId32 "'s compressed chunks is damaged",
+                  pages->trace->location.name, pages->buffer->cpu);
+        return PAGE_LOST;
+    }
+    pages->chunks_left = (int64_t)load_integer(count, CHUNK_WORD_BYTES,
+                                               pages->trace->description.layout.is_big_endian);
+    return PAGE_READ;
+}
+
+static enum page_outcome expand_chunk(struct pages *pages, struct chunk_sizes sizes,
+                                      struct error *error)
 {
     struct dat_trace *trace = pages->trace;
-    uint32_t page_size = pages->buffer->page_size;
-    uint64_t offset = pages->offset;
-    const uint8_t *header = take_bytes(pages, CHUNK_HEADER_BYTES);
-    struct chunk_sizes sizes;
-    if (!header ||
-        !chunk_read_sizes(header, trace->description.layout.is_big_endian, page_size, &sizes)) {
-        return lose_the_rest(pages, bad_chunk, offset, error);
-    }
     if (!may_hold(pages, sizes.plain, error) || !may_expand(trace, sizes.plain, error)) {
         return PAGE_REFUSED;
     }
     struct text packed = {(const char *)take_bytes(pages, sizes.packed), sizes.packed};
-    if (!packed.data) {
-        return lose_the_rest(pages, bad_chunk, offset, error);
+    bool is_whole =
+        packed.data &&
+        expand(&trace->expander, trace->compression, packed, sizes.plain, &pages->chunk) &&
+        pages->chunk.length == sizes.plain;
+    pages->taken = is_whole ? 0 : pages->chunk.length;
+    return is_whole ? PAGE_READ : PAGE_LOST;
+}
+
+/* A chunk past the count is read too, since nothing else that can follow would decompress. */
+static enum page_outcome load_chunk(struct pages *pages, struct error *error)
+{
+    if (pages->offset == pages->buffer->start && read_count(pages, error) != PAGE_READ) {
+        return PAGE_LOST;
     }
-    pages->taken = 0;
-    if (!expand(&trace->expander, trace->compression, packed, sizes.plain, &pages->chunk) ||
-        pages->chunk.length != sizes.plain) {
-        pages->chunk.length = 0;
-        pages->passed += sizes.plain / page_size;
-        return lose_at(pages, bad_chunk, offset, error);
+    uint32_t page_size = pages->buffer->page_size;
+    uint64_t offset = pages->offset;
+    const uint8_t *header = take_bytes(pages, CHUNK_HEADER_BYTES);
+    struct chunk_sizes sizes =
+        header ? chunk_read_sizes(header, pages->trace->description.layout.is_big_endian)
+               : (struct chunk_sizes){0};
+    bool is_counted = pages->chunks_left-- > 0;
+    bool is_possible = chunk_is_possible(sizes, page_size);
+    enum page_outcome outcome = is_possible ? expand_chunk(pages, sizes, error) : PAGE_LOST;
+    if (outcome != PAGE_LOST) {
+        return outcome;
     }
-    return PAGE_READ;
+    pages->has_ended = !is_counted || !chunk_can_be_passed(sizes, page_size);
+    pages->passed += is_possible ? sizes.plain / page_size : 0;
+    pages->offset = offset + CHUNK_HEADER_BYTES + sizes.packed;
+    return is_counted ? lose_at(pages, "pages cannot be decompressed", offset, error) : PAGES_ENDED;
 }
 
 static enum page_outcome take_from_chunk(struct pages *pages, const uint8_t **bytes,
@@ -131,16 +149,23 @@ static enum page_outcome take_from_chunk(struct pages *pages, const uint8_t **by
 static enum page_outcome take_from_file(struct pages *pages, const uint8_t **bytes,
                                         struct error *error)
 {
+    if (pages->passed >= pages->buffer->pages) {
+        return PAGES_ENDED;
+    }
     if (!may_hold(pages, pages->buffer->page_size, error)) {
         return PAGE_REFUSED;
     }
     *bytes = take_bytes(pages, pages->buffer->page_size);
+    pages->has_ended = !*bytes;
     return *bytes ? PAGE_READ
-                  : lose_the_rest(pages, "the file is cut short or damaged", pages->offset, error);
+                  : lose_at(pages, "the file is cut short or damaged", pages->offset, error);
 }
 
 enum page_outcome pages_next(struct pages *pages, struct page *page, struct error *error)
 {
+    if (pages->has_ended) {
+        return PAGES_ENDED;
+    }
     const uint8_t *bytes = NULL;
     enum page_outcome outcome = pages->buffer->is_compressed ? take_from_chunk(pages, &bytes, error)
                                                              : take_from_file(pages, &bytes, error);

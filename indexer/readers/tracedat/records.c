@@ -41,13 +41,24 @@ bool page_read(struct page_layout layout, const uint8_t *bytes, size_t size, str
     return true;
 }
 
-void page_write_stand_in(struct page_layout layout, uint64_t ts, uint8_t bytes[STAND_IN_BYTES])
+/* Gives where the next begins. */
+static uint8_t *write_record(uint8_t *at, bool is_big_endian, uint64_t type, uint64_t word)
 {
+    store_integer(at, RECORD_WORD_BYTES, is_big_endian,
+                  is_big_endian ? type << RECORD_DELTA_BITS : type);
+    store_integer(at + RECORD_WORD_BYTES, RECORD_WORD_BYTES, is_big_endian, word);
+    return at + RECORD_MIN_BYTES;
+}
+
+void page_write_stand_in(struct page_layout layout, uint8_t bytes[STAND_IN_BYTES])
+{
+    const uint64_t one_word_event = 1;
     bool is_big_endian = layout.is_big_endian;
-    uint8_t *record = bytes + TIME_BYTES + long_bytes(layout);
+    uint8_t *start = bytes + TIME_BYTES + long_bytes(layout);
     memset(bytes, 0, STAND_IN_BYTES);
-    store_integer(bytes, TIME_BYTES, is_big_endian, ts);
-    store_integer(bytes + TIME_BYTES, long_bytes(layout), is_big_endian, RECORD_MIN_BYTES);
-    store_integer(record, RECORD_WORD_BYTES, is_big_endian,
-                  is_big_endian ? 1U << RECORD_DELTA_BITS : 1);
+    uint8_t *at = write_record(start, is_big_endian, one_word_event, 0);
+    at = write_record(at, is_big_endian, RECORD_OF_LONG_DELTA,
+                      1 << (STAND_IN_TICK_BITS - RECORD_DELTA_BITS));
+    at = write_record(at, is_big_endian, one_word_event, 0);
+    store_integer(bytes + TIME_BYTES, long_bytes(layout), is_big_endian, (uint64_t)(at - start));
 }

@@ -13,7 +13,8 @@ enum {
     RECORD_TYPE_BITS = 5,
     RECORD_DELTA_BITS = 27,
     RECORD_STAMP_BITS = 59,
-    STAND_IN_BYTES = 24,
+    STAND_IN_BYTES = 40,
+    STAND_IN_TICK_BITS = 32,
 };
 
 /* The types between these give an event's length in words. */
@@ -47,8 +48,8 @@ size_t page_used_bytes(struct page_layout layout, const uint8_t *bytes);
 /* False if it claims more than its size, or begins with zeros, as a hole in a file does. */
 bool page_read(struct page_layout layout, const uint8_t *bytes, size_t size, struct page *page);
 
-/* Writes the start of a page that has one empty event, at this time. */
-void page_write_stand_in(struct page_layout layout, uint64_t ts, uint8_t bytes[STAND_IN_BYTES]);
+/* Writes the start of a page with two empty events, at the ticks 0 and 1 << STAND_IN_TICK_BITS. */
+void page_write_stand_in(struct page_layout layout, uint8_t bytes[STAND_IN_BYTES]);
 
 /* False after the last event. If `at` is then short of `end`, a length there is impossible. */
 static inline bool records_next(struct page_records *records, struct record *event)

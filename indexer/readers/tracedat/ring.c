@@ -102,21 +102,6 @@ static void mark_loss(struct ring *ring, struct page page)
     }
 }
 
-static bool take_page(struct ring *ring, struct error *error)
-{
-    struct page page;
-    enum page_outcome outcome = pages_next(&ring->pages, &page, error);
-    if (outcome == PAGE_LOST) {
-        stream_damage(&ring->stream, error->message);
-    } else if (outcome == PAGE_READ) {
-        ring->records = page.records;
-        if (page.follows_loss) {
-            mark_loss(ring, page);
-        }
-    }
-    return outcome != PAGE_REFUSED;
-}
-
 static void finish(struct ring *ring)
 {
     /* A buffer that does not overwrite stays full. Damage at the end is a loss already. */
@@ -126,18 +111,30 @@ static void finish(struct ring *ring)
     stream_finish(&ring->stream);
 }
 
+static bool take_page(struct ring *ring, struct error *error)
+{
+    struct page page;
+    enum page_outcome outcome = pages_next(&ring->pages, &page, error);
+    if (outcome == PAGE_LOST) {
+        stream_damage(&ring->stream, error->message);
+    } else if (outcome == PAGES_ENDED) {
+        finish(ring);
+    } else if (outcome == PAGE_READ) {
+        ring->records = page.records;
+        if (page.follows_loss) {
+            mark_loss(ring, page);
+        }
+    }
+    return outcome != PAGE_REFUSED;
+}
+
 static bool advance(struct stream *stream, struct error *error)
 {
     struct ring *ring = (struct ring *)stream;
     bool ok = true;
     while (ok && !stream->has_event && !stream->has_ended && !stream_is_backed_up(stream)) {
-        if (ring->records.at != ring->records.end) {
-            ok = take_record(ring, error);
-        } else if (pages_have_ended(&ring->pages)) {
-            finish(ring);
-        } else {
-            ok = take_page(ring, error);
-        }
+        ok = ring->records.at != ring->records.end ? take_record(ring, error)
+                                                   : take_page(ring, error);
     }
     return ok;
 }

@@ -31,7 +31,7 @@ struct buffer_places statistics_places(struct tracecmd_input *handle)
             place.offset = strtoull(at + strlen(offset_label), &at, 0);
             place.size = strtoull(at, &at, 10);
         }
-        if (place.size > 0) {
+        if (place.offset > 0) {
             *ARRAY_ADD(places.all) = place;
         }
     }

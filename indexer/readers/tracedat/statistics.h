@@ -13,7 +13,7 @@ struct buffer_places {
     ARRAY(struct buffer_place) all;
 };
 
-/* Those of an instance's buffers that are not empty. The caller frees the array. */
+/* Those of the buffers that an instance lists. The caller frees the array. */
 struct buffer_places statistics_places(struct tracecmd_input *handle);
 
 /* Fills in each buffer's `dropped`. */
