@@ -21,15 +21,18 @@ static char *statistics_of(struct tracecmd_input *handle)
 
 struct buffer_places statistics_places(struct tracecmd_input *handle)
 {
-    static const char cpu_label[] = "\nCPU";
+    static const char cpu_label[] = "CPU";
     static const char offset_label[] = " data recorded at offset=";
     struct buffer_places places = {0};
     char *text = statistics_of(handle);
-    for (char *at = text; at && (at = strstr(at, cpu_label));) {
+    for (char *rest = text, *at; (at = strsep(&rest, "\n")) && rest;) {
+        if (!starts_with(at, cpu_label)) {
+            continue;
+        }
         struct buffer_place place = {.cpu = strtoull(at + strlen(cpu_label), &at, 10)};
         if (starts_with(at, offset_label)) {
-            place.offset = strtoull(at + strlen(offset_label), &at, 0);
-            place.size = strtoull(at, &at, 10);
+            place.offset = strtoull(at + strlen(offset_label), NULL, 0);
+            place.size = strtoull(strsep(&rest, "\n"), NULL, 10);
         }
         if (place.offset > 0) {
             *ARRAY_ADD(places.all) = place;
