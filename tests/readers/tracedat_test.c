@@ -137,6 +137,15 @@ static void long_buffers_are_read_in_parts(void **state)
     (void)state;
     expect_as_reported((struct dat_form){.more_pages = 70, .has_instance = true}, "NULL|1000",
                        false);
+    struct dat_form form = forms[0];
+    form.more_pages = 700;
+    form.has_instance = true;
+    const char *path = write_tracedat(form).path;
+    expect_rows(index_trace(path),
+                "SELECT ts + (SELECT start_ns FROM trace), cpu, name FROM events ORDER BY ts",
+                reported_rows(path));
+    /* This pass ends before the pages do. */
+    expect_rows(index_trace(path, .to = "1us"), "SELECT count(*) FROM events", "10");
 }
 
 static void listed_threads_have_their_names(void **state)
